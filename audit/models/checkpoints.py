@@ -1,0 +1,1 @@
+"""What the database keeps to make checkpoints and proofs cheap."""

@@ -1,0 +1,1 @@
+"""The retrieval audit: what agents looked for, and what came up empty."""

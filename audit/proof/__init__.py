@@ -1,0 +1,1 @@
+"""Hashes, proofs and the verifier. Nothing here needs Django, a database or a network."""

@@ -1,0 +1,1 @@
+"""Quality and speed measurements. docs/benchmarks.md has their commands and figures."""

@@ -1,0 +1,1 @@
+"""The project: settings, wiring, organizations and the console's frame. It imports no app."""

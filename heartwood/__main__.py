@@ -1,0 +1,3 @@
+from heartwood.cli import main
+
+main()

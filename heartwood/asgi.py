@@ -1,0 +1,14 @@
+import os
+
+import django
+from django.utils.module_loading import import_string
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "heartwood.settings")
+django.setup(set_prefix=False)
+
+# Applications served beside Django, by path.
+MOUNTS: dict[str, str] = {}
+
+application = import_string("heartwood.server.application.Application")(
+    {path: import_string(factory)() for path, factory in MOUNTS.items()}
+)

@@ -1,0 +1,93 @@
+"""Typed readers for environment variables. A bad value is refused by name, never guessed at."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+SWITCH_WORDS = {
+    **dict.fromkeys(["on", "true", "yes", "1"], True),
+    **dict.fromkeys(["off", "false", "no", "0"], False),
+}
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def items(name: str) -> list[str]:
+    return [item.strip() for item in text(name).split(",") if item.strip()]
+
+
+def folder(name: str, default: Path) -> Path:
+    return Path(text(name, str(default))).expanduser().absolute()
+
+
+def switch(name: str, default: bool) -> bool:
+    value = text(name).lower()
+    if value and value not in SWITCH_WORDS:
+        raise ImproperlyConfigured(f"{name} must be on or off, not {value!r}.")
+    return SWITCH_WORDS.get(value, default)
+
+
+def count(name: str, default: int) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal() or int(value) < 1:
+        raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {value!r}.")
+    return int(value)
+
+
+def fraction(name: str) -> float | None:
+    if not (value := text(name)):
+        return None
+    try:
+        if 0 <= float(value) <= 1:
+            return float(value)
+    except ValueError:
+        pass
+    raise ImproperlyConfigured(f"{name} must be a number from 0 to 1, not {value!r}.")
+
+
+def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
+    if not (value := text(name, default)):
+        return ""
+    # The messages leave the value out, because a URL may hold a password.
+    try:
+        parts = urlsplit(value)
+        parts.port  # noqa: B018 - reading it checks it
+    except ValueError:
+        raise ImproperlyConfigured(f"{name} is not a valid URL.") from None
+    if parts.scheme not in schemes:
+        expected = " or ".join(f"{scheme}://" for scheme in schemes)
+        raise ImproperlyConfigured(f"{name} must start with {expected}.")
+    return value.rstrip("/")
+
+
+def database(name: str, *, sqlite_file: Path, pool_size: int) -> dict[str, Any]:
+    value = url(name, ("postgresql", "postgres", "sqlite"))
+    config: dict[str, Any] = (
+        environ.Env.db_url_config(value)
+        if value
+        else {"ENGINE": "django.db.backends.sqlite3", "NAME": str(sqlite_file)}
+    )
+    if config["ENGINE"].endswith("sqlite3"):
+        config["CONN_MAX_AGE"] = None
+        config["OPTIONS"] = {
+            # A deferred transaction that later writes fails at once instead of waiting its turn.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
+            ),
+        }
+    else:
+        config["CONN_HEALTH_CHECKS"] = True
+        config["OPTIONS"] = {
+            "connect_timeout": 5,
+            "pool": {"min_size": 1, "max_size": pool_size, "timeout": 5},
+            **config.get("OPTIONS", {}),
+        }
+    return config

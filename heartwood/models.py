@@ -1,0 +1,45 @@
+"""Who uses the installation: people, and the organizations that they belong to."""
+
+import uuid
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils import timezone
+
+from heartwood.classification import Level
+
+
+class User(AbstractUser):
+    """A person. A superuser is an operator, who sees the system's state but no one's notes."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+
+
+class Organization(models.Model):
+    """The tenant. Nothing crosses between two."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    slug = models.SlugField(unique=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+class Membership(models.Model):
+    """A person's place in an organization. Removing a member deletes it, and so their grants."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    is_admin = models.BooleanField(default=False)
+    clearance = models.PositiveSmallIntegerField(choices=Level, default=Level.INTERNAL)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["organization", "user"], name="one_membership_each"),
+        ]
+
+    def __str__(self) -> str:
+        return self.user.username

@@ -1,0 +1,85 @@
+"""Checks, migrates and serves: what the `serve` and `quickstart` commands share."""
+
+import fcntl
+import io
+import os
+import socket
+from argparse import ArgumentTypeError
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.db import connection
+
+from heartwood.commands import has_unapplied_migrations
+
+MIGRATION_LOCK_ID = int.from_bytes(b"hwmigrat")
+SHUTDOWN_SECONDS = 30
+
+
+def port_number(value: str) -> int:
+    if not value.isdecimal() or not 1 <= int(value) <= 65535:
+        raise ArgumentTypeError(f"a port is a number from 1 to 65535, not {value!r}")
+    return int(value)
+
+
+def claim_address(host: str, port: int) -> None:
+    """Fail early if the address is taken, and make it the public one unless that is set."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise CommandError(
+            f"Cannot listen on {host} port {port}: {cause}. Choose another with --port."
+        ) from error
+    if not os.environ.get("HEARTWOOD_PUBLIC_URL"):
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        name = f"[{name}]" if ":" in name else name
+        # Worker processes read the environment afresh.
+        settings.PUBLIC_URL = os.environ["HEARTWOOD_PUBLIC_URL"] = f"http://{name}:{port}"
+        settings.ALLOWED_HOSTS.append(name)
+
+
+def check_and_migrate() -> None:
+    call_command("check", stdout=io.StringIO())
+    with _migration_lock():
+        if has_unapplied_migrations():
+            call_command("migrate", interactive=False, verbosity=0)
+
+
+@contextmanager
+def _migration_lock() -> Iterator[None]:
+    """Servers that start together migrate one at a time."""
+    if connection.vendor == "sqlite":
+        with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK_ID])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK_ID])
+
+
+def serve(*, host: str, port: int, workers: int) -> None:
+    connection.close()
+    uvicorn.run(
+        "heartwood.asgi:application",
+        host=host,
+        port=port,
+        workers=workers,
+        lifespan="on",
+        ws="none",
+        log_config=None,
+        # Addresses can hold search words and one-time links.
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=settings.TRUSTED_PROXIES,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        timeout_worker_healthcheck=60,
+    )

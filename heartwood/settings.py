@@ -1,0 +1,193 @@
+"""Django's settings, read from the environment. docs/settings.md lists every variable."""
+
+import os
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+from csp.constants import NONE, SELF
+from django.utils.functional import lazy
+from platformdirs import user_data_path
+
+from heartwood import environment as env
+from heartwood.datadir import read_or_create_key
+
+# Lets classes such as ModelAdmin take type arguments at run time.
+django_stubs_ext.monkeypatch()
+
+# Both libraries report usage to their makers unless told otherwise before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+
+# Storage
+
+DATA_DIR = env.folder("HEARTWOOD_DATA_DIR", user_data_path("heartwood-server", appauthor=False))
+KEY_DIR = env.folder("HEARTWOOD_KEY_DIR", DATA_DIR / "keys")
+CHECKPOINT_DIR = env.folder("HEARTWOOD_CHECKPOINT_DIR", DATA_DIR / "checkpoints")
+
+DATABASES = {
+    "default": env.database(
+        "DATABASE_URL",
+        sqlite_file=DATA_DIR / "heartwood.sqlite3",
+        pool_size=env.count("HEARTWOOD_DATABASE_POOL", 24),
+    )
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Lazy, so that commands which need no installation create no key.
+SECRET_KEY = lazy(cache(lambda: read_or_create_key(KEY_DIR / "secret.key")), str)()
+
+# Memory
+
+EMBEDDING_MODEL = env.text("HEARTWOOD_MODEL", "Xenova/all-MiniLM-L6-v2")
+RELEVANCE_FLOOR = env.fraction("HEARTWOOD_RELEVANCE_FLOOR")
+INDEX_MEMORY_MB = env.count("HEARTWOOD_INDEX_MEMORY_MB", 256)
+RETRIEVAL_AUDIT = env.switch("HEARTWOOD_RETRIEVAL_AUDIT", True)
+CALLS_PER_MINUTE = env.count("HEARTWOOD_CALLS_PER_MINUTE", 60_000)
+
+# The judge
+
+TYPESAFE_API_KEY = env.text("TYPESAFE_API_KEY")
+TYPESAFE_BASE_URL = env.url("TYPESAFE_BASE_URL", ("https", "http"), "https://api.typesafe.ai")
+JUDGE_MODEL = env.text("HEARTWOOD_JUDGE_MODEL", "jev-1.14.0")
+JUDGE_DEADLINE_MS = env.count("HEARTWOOD_JUDGE_DEADLINE_MS", 2000)
+JUDGE_TRIAL_DEADLINE_MS = env.count("HEARTWOOD_JUDGE_TRIAL_DEADLINE_MS", 30_000)
+
+# Serving
+
+DEBUG = False
+PUBLIC_URL = env.url("HEARTWOOD_PUBLIC_URL", ("https", "http"), "http://127.0.0.1:8000")
+REQUEST_THREADS = env.count("HEARTWOOD_THREADS", 16)
+TRUSTED_PROXIES = env.items("HEARTWOOD_TRUSTED_PROXIES") or ["127.0.0.1", "::1"]
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    urlsplit(PUBLIC_URL).hostname or "localhost",
+    *env.items("HEARTWOOD_ALLOWED_HOSTS"),
+]
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
+
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
+SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
+# Whether HSTS covers subdomains, and is preloaded, is for the domain's owner to say at the proxy.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+INSTALLED_APPS = [
+    "heartwood.apps.HeartwoodConfig",
+    "audit",
+    "judge",
+    "memory",
+    "heartwood.console.apps.ConsoleConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "axes",
+    "django_htmx",
+    "rest_framework",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+
+ROOT_URLCONF = "heartwood.urls"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+REST_FRAMEWORK = {
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "UNAUTHENTICATED_USER": None,
+}
+
+# The console
+
+AUTH_USER_MODEL = "heartwood.User"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{validator}"}
+    for validator in [
+        "UserAttributeSimilarityValidator",
+        "MinimumLengthValidator",
+        "CommonPasswordValidator",
+        "NumericPasswordValidator",
+    ]
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A checkout keeps templates here. The wheel carries them inside this package.
+        "DIRS": [PACKAGE_DIR.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+# Agents write the text that the console shows, so nothing inline or remote may run.
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+        "object-src": [NONE],
+    }
+}
+
+# Background work
+
+REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
+CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
+# With Celery's defaults, publishing to a silent Redis blocks for minutes.
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"text_free": {"()": "heartwood.logs.TextFreeFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "text_free"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # Its warnings repeat the paths of 4xx replies, and a path may hold a one-time link.
+        "django.request": {"level": "ERROR"},
+    },
+}

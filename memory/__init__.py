@@ -1,0 +1,1 @@
+"""Spaces, notes, search, recall and the tools that agents call."""

@@ -1,0 +1,1 @@
+"""The DRF front of the agent tools."""

@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from heartwood.actor import Actor
+from heartwood.commands import HeartwoodCommand, find_member, find_organization
+from memory.accounts.members import remove_member
+
+
+class Command(HeartwoodCommand):
+    help = "End a member's access to an organization, and revoke their tokens."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("org", metavar="ORG")
+        parser.add_argument("username", metavar="USER")
+
+    def handle(self, *, org: str, username: str, **options: Any) -> None:
+        organization = find_organization(org)
+        membership = find_member(organization, username)
+        remove_member(actor=Actor.operator(organization.id), membership=membership)
+        self.stdout.write(f"Removed {membership} from {organization} and revoked their tokens.")

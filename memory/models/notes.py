@@ -1,0 +1,167 @@
+import hashlib
+import secrets
+import uuid
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from audit.proof import rows
+from heartwood.classification import Level
+from heartwood.models import User
+from memory.models.spaces import Space
+from memory.models.tokens import Token
+
+
+class NoteClass(models.TextChoices):
+    NOTE = "note", "note"
+    MEMORY = "memory", "memory"
+
+
+class Kind(models.TextChoices):
+    SEMANTIC = "semantic", "semantic"
+    EPISODIC = "episodic", "episodic"
+    PROCEDURAL = "procedural", "procedural"
+
+
+class Note(models.Model):
+    """A stable identity. All that a note says, labels included, is in its revisions."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    space = models.ForeignKey(Space, models.PROTECT, related_name="notes", db_index=False)
+    note_class = models.CharField("class", max_length=8, choices=NoteClass)
+    # A note and its first revision point at each other; constraints are checked at the commit.
+    current = models.OneToOneField("Revision", models.DO_NOTHING, related_name="current_of")
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    trashed_at = models.DateTimeField(null=True, editable=False)
+
+    # The space's version when the note was written, and when it or its vectors last changed.
+    position = models.PositiveBigIntegerField(editable=False)
+    version = models.PositiveBigIntegerField(editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["space", "position"], name="notes_have_an_order"),
+        ]
+        indexes = [models.Index(fields=["space", "version"], name="note_by_version")]
+
+    def __str__(self) -> str:
+        # Not the title: Django copies this into places that erasure and clearances do not reach.
+        return f"note {self.id}"
+
+
+def new_salt() -> str:
+    return secrets.token_hex(16)
+
+
+class Revision(models.Model):
+    """A full, immutable snapshot of a note, and who wrote it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    note = models.ForeignKey(Note, models.CASCADE, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    agent_name = models.CharField(max_length=100, blank=True, help_text="Empty if a person wrote.")
+    token_id = models.UUIDField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    salt = models.CharField(max_length=32, default=new_salt)
+
+    kind = models.CharField(max_length=12, choices=Kind)
+    category = models.CharField(max_length=200, blank=True)
+    tags = models.JSONField(default=list, blank=True)
+    classification = models.PositiveSmallIntegerField(choices=Level)
+    personal_data = models.BooleanField()
+    subject = models.CharField(max_length=200, blank=True)
+    occurred_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True, blank=True)
+    thread = models.CharField(max_length=200, blank=True)
+    supersedes = models.JSONField(default=list, blank=True, help_text="Note IDs.")
+
+    # Finds a fact that is remembered a second time.
+    fingerprint = models.BigIntegerField(db_index=True)
+    title = models.CharField(max_length=300)
+    properties = models.TextField(blank=True, help_text="An imported file's other keys, as JSON.")
+    body = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["note", "number"], name="revisions_are_numbered"),
+        ]
+        indexes = [models.Index(fields=["title"], name="revision_by_title")]
+
+    def __str__(self) -> str:
+        return f"revision {self.number} of note {self.note_id}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise TypeError("A revision never changes. Write a new one.")
+        super().save(*args, **kwargs)
+
+    def digest(self) -> str:
+        """What the chain commits to. Once the salt is erased, it reveals nothing of the text.
+
+        Chains hold these digests for ever, so the fields and their encoding are fixed.
+        """
+        snapshot = rows.encode(
+            {
+                "note_id": str(self.note_id),
+                "revision": self.number,
+                "author_id": str(self.author_id),
+                "agent": self.agent_name,
+                "created_at": _utc(self.created_at),
+                "title": self.title,
+                "body": self.body,
+                "properties": self.properties,
+                "kind": str(self.kind),
+                "category": self.category,
+                "tags": self.tags,
+                "classification": int(self.classification),
+                "personal_data": self.personal_data,
+                "subject": self.subject,
+                "occurred_at": _utc(self.occurred_at),
+                "expires_at": _utc(self.expires_at) if self.expires_at else None,
+                "thread": self.thread,
+                "supersedes": self.supersedes,
+            }
+        )
+        return hashlib.sha256(f"{self.salt}{snapshot}".encode()).hexdigest()
+
+
+def _utc(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds")
+
+
+class Passage(models.Model):
+    """A stretch of a note's current body, with what search needs to know about it."""
+
+    note = models.ForeignKey(Note, models.CASCADE, related_name="passages")
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    terms = models.BinaryField(help_text="A 64-bit key for each keyword.")
+    model = models.CharField(max_length=200, blank=True, help_text="What made the vector.")
+    vector = models.BinaryField(default=b"")
+
+    class Meta:
+        indexes = [models.Index(fields=["model", "id"], name="passage_by_model")]
+
+    def __str__(self) -> str:
+        return f"characters {self.start} to {self.end} of note {self.note_id}"
+
+
+class IdempotencyRecord(models.Model):
+    """Remembers which revision a keyed write made, so that a retry makes no second one."""
+
+    token = models.ForeignKey(Token, models.CASCADE, related_name="+", db_index=False)
+    key_digest = models.CharField(max_length=64)
+    request_digest = models.CharField(max_length=64)
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["token", "key_digest"], name="one_write_a_key"),
+        ]
+
+    def __str__(self) -> str:
+        return f"keyed write {self.key_digest[:12]}"

@@ -1,0 +1,75 @@
+"""Runs Heartwood as an operator would: real commands, servers and workers."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx2
+
+from tests.support.processes import Process, free_port
+
+ROOT = Path(__file__).resolve().parents[2]
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
+
+
+class Server(Process):
+    def __init__(self, arguments, log_path, **popen_options):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        super().__init__([*MANAGE, *arguments, "--port", self.port], log_path, **popen_options)
+
+    def is_ready(self):
+        try:
+            return httpx2.get(f"{self.url}/healthz", trust_env=False).status_code == 200
+        except httpx2.TransportError:
+            return False
+
+
+class Installation:
+    """One data folder and database. Keyword arguments to its methods are environment variables."""
+
+    def __init__(self, log_dir, **environment):
+        self.log_dir = Path(log_dir)
+        self.environment = environment
+        self.processes = []
+
+    @property
+    def data_dir(self):
+        return Path(self.environment["HEARTWOOD_DATA_DIR"])
+
+    def environ(self, **overrides):
+        merged = os.environ | {"DJANGO_SETTINGS_MODULE": "heartwood.settings"}
+        return {name: str(value) for name, value in (merged | self.environment | overrides).items()}
+
+    def manage(self, *arguments, check=True, **environment):
+        done = subprocess.run(
+            [*MANAGE, *map(str, arguments)],
+            env=self.environ(**environment),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            check=False,
+        )
+        if check and done.returncode:
+            raise RuntimeError(f"{arguments} failed:\n{done.stdout}{done.stderr}")
+        return done
+
+    def serve(self, *arguments, command="serve", **environment):
+        return self._start(Server, [command, *arguments], environment)
+
+    def celery(self, *arguments, **environment):
+        """For example `celery("worker", "--pool=threads", REDIS_URL=redis.url)`."""
+        command = [sys.executable, "-m", "celery", "-A", "heartwood", *arguments]
+        return self._start(Process, command, environment)
+
+    def _start(self, process_class, command, environment):
+        log_path = self.log_dir / f"process-{len(self.processes)}.log"
+        process = process_class(command, log_path, env=self.environ(**environment), cwd=ROOT)
+        self.processes.append(process.start())
+        return process
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
