@@ -1,0 +1,71 @@
+"""Signing in and out, changing a password, and switching organization."""
+
+from typing import Any
+
+from django.contrib import auth, messages
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
+from django.contrib.auth.views import LoginView
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+
+from heartwood.console.pages import GET_AND_POST, POST, page
+from heartwood.console.requests import Audience, ConsoleRequest, enter_organization
+from heartwood.errors import NotFound
+from heartwood.models import User
+
+PASSWORD_HELP = "At least 8 characters. Not a common password, all digits or like your username."
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": "That username and password do not match.",
+    }
+
+    def clean_username(self) -> str:
+        typed: str = self.cleaned_data["username"]
+        user = User.objects.filter(username=typed).first()
+        user = user or User.objects.filter(username__iexact=typed).first()
+        return user.username if user else typed
+
+
+class ChangePasswordForm(PasswordChangeForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["old_password"].label = "Current password"
+        self.fields["new_password1"].help_text = PASSWORD_HELP
+        self.fields["new_password2"].label = "New password again"
+        self.fields["new_password2"].help_text = ""
+
+
+@page("login/", name="login", audience=Audience.ANYONE, methods=GET_AND_POST)
+def sign_in(request: ConsoleRequest) -> HttpResponseBase:
+    view = LoginView.as_view(form_class=SignInForm, template_name="console/account/sign_in.html")
+    return view(request)
+
+
+@page("logout/", name="logout", audience=Audience.ANYONE, methods=POST)
+def sign_out(request: ConsoleRequest) -> HttpResponse:
+    auth.logout(request)
+    return redirect("admin:login")
+
+
+@page("password/", name="password_change", audience=Audience.SIGNED_IN, methods=GET_AND_POST)
+@sensitive_post_parameters()
+def change_password(request: ConsoleRequest) -> HttpResponse:
+    form = ChangePasswordForm(request.user, request.POST or None)
+    if form.is_valid():
+        auth.update_session_auth_hash(request, form.save())
+        messages.success(request, "Your password is changed. Other browsers are signed out.")
+        return redirect("admin:index")
+    return render(request, "console/account/password.html", {"form": form})
+
+
+@page("switch/", name="switch_organization", audience=Audience.SIGNED_IN, methods=POST)
+def switch_organization(request: ConsoleRequest) -> HttpResponse:
+    for membership in request.memberships:
+        if membership.organization.slug == request.POST.get("organization"):
+            enter_organization(request, membership)
+            return redirect("admin:index")
+    raise NotFound("You are not a member of that organization.")

@@ -1,0 +1,148 @@
+"""The registry of pages and fragments, and the checks that every one of them passes through."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from functools import wraps
+from typing import Any, TypeVar
+
+from django.contrib.auth.views import redirect_to_login
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import URLPattern, path, reverse
+from django.views.decorators.cache import never_cache
+from django_htmx.http import HttpResponseClientRedirect
+
+from heartwood.console.errors import show_refusal
+from heartwood.console.requests import Audience, ConsoleRequest, identify
+from heartwood.errors import Conflict, Forbidden, Invalid, Refusal, Unavailable, WrongMethod
+
+logger = logging.getLogger(__name__)
+
+View = TypeVar("View", bound=Callable[..., HttpResponseBase])
+
+GET, POST, GET_AND_POST = ("GET",), ("POST",), ("GET", "POST")
+
+CLOSED_TO_OTHERS = {
+    Audience.MEMBERS: "You are not a member of any organization. Ask an admin for an invitation.",
+    Audience.ADMINS: "Only an admin of the organization may open this page.",
+    Audience.OPERATORS: "Only an operator of this server may open this page.",
+}
+
+
+class Section(Enum):
+    """The groups of the navigation, in order."""
+
+    START = ""
+    MEMORY = "Memory"
+    AGENTS = "Agents"
+    ORGANIZATION = "Organization"
+    SERVER = "Server"
+
+
+@dataclass(frozen=True)
+class Nav:
+    """A page's entry in the navigation. It stays lit on every page below that page's route."""
+
+    label: str
+    icon: str
+    section: Section
+    order: int = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    route: str
+    name: str
+    view: Callable[..., HttpResponseBase]
+    audience: Audience
+    methods: tuple[str, ...]
+    nav: Nav | None
+
+    @property
+    def url(self) -> str:
+        return reverse(f"admin:{self.name}")
+
+    def url_pattern(self) -> URLPattern:
+        @never_cache
+        @wraps(self.view)
+        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            try:
+                return self._respond(identify(request), arguments)
+            except Refusal as refusal:
+                return show_refusal(request, refusal)
+            except (OperationalError, InterfaceError):
+                logger.exception("The database failed on the console's page %s.", self.name)
+                outage = Unavailable("The database is not answering. Try again in a moment.")
+                return show_refusal(request, outage)
+
+        return path(self.route, guarded, name=self.name)
+
+    def _respond(self, request: ConsoleRequest, arguments: dict[str, Any]) -> HttpResponseBase:
+        if not self.audience.includes(request):
+            if not request.user.is_authenticated:
+                return _ask_to_sign_in(request)
+            raise Forbidden(CLOSED_TO_OTHERS[self.audience])
+        if ("GET" if request.method == "HEAD" else request.method) not in self.methods:
+            response = show_refusal(request, WrongMethod("This address cannot be opened that way."))
+            response["Allow"] = ", ".join(self.methods)
+            return response
+        _refuse_null_characters(request)
+        if self.audience in (Audience.MEMBERS, Audience.ADMINS):
+            _refuse_stale_tab(request)
+        return self.view(request, **arguments)
+
+
+_pages: dict[str, Page] = {}
+
+
+def page(
+    route: str,
+    *,
+    name: str,
+    audience: Audience = Audience.MEMBERS,
+    methods: tuple[str, ...] = GET,
+    nav: Nav | None = None,
+) -> Callable[[View], View]:
+    """Serve a view at /console/<route>, under the URL name `admin:<name>`."""
+
+    def register(view: View) -> View:
+        if name in _pages:
+            raise ValueError(f"Two console pages are named {name}.")
+        _pages[name] = Page(
+            route=route, name=name, view=view, audience=audience, methods=methods, nav=nav
+        )
+        return view
+
+    return register
+
+
+def all_pages() -> list[Page]:
+    """Fixed routes come first, so that no route with a parameter can hide one."""
+    return sorted(_pages.values(), key=lambda each: each.route.count("<"))
+
+
+def _ask_to_sign_in(request: ConsoleRequest) -> HttpResponseBase:
+    if request.htmx:
+        came_from = request.htmx.current_url_abs_path or reverse("admin:index")
+        return HttpResponseClientRedirect(redirect_to_login(came_from).url)
+    is_repeatable = request.method == "GET"
+    return redirect_to_login(request.get_full_path() if is_repeatable else reverse("admin:index"))
+
+
+def _refuse_null_characters(request: HttpRequest) -> None:
+    """PostgreSQL can neither store nor compare them."""
+    sent = [*request.GET.lists(), *request.POST.lists(), ("", [request.path])]
+    if any("\0" in text for name, values in sent for text in (name, *values)):
+        raise Invalid("Text cannot contain the null character (U+0000). Remove it and try again.")
+
+
+def _refuse_stale_tab(request: ConsoleRequest) -> None:
+    """A form opened in one organization must not be saved in another."""
+    opened_in = request.headers.get("X-Organization") or request.POST.get("_organization")
+    if opened_in and opened_in != request.organization.slug:
+        raise Conflict(
+            f"This page was opened in another organization, and you are now in "
+            f"{request.organization}. Nothing was changed. Switch back, or reload the page."
+        )

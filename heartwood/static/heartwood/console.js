@@ -1,0 +1,129 @@
+// Behaviour that every console page shares. The Content-Security-Policy allows no inline script,
+// so pages ask for it with data attributes.
+"use strict";
+
+(() => {
+  const { csrfToken, organization } = document.body.dataset;
+
+  function on(type, selector, handle) {
+    document.addEventListener(type, (event) => {
+      const element = event.target.closest?.(selector);
+      if (element) handle(element, event);
+    });
+  }
+
+  // Messages
+
+  function toast(text, tone = "green") {
+    const notice = document.getElementById("toast").content.firstElementChild.cloneNode(true);
+    notice.classList.add(tone);
+    notice.querySelector("p").textContent = text;
+    document.querySelector(".toasts").replaceChildren(notice);
+    if (tone !== "red") setTimeout(() => notice.remove(), 5000);
+  }
+
+  on("click", "[data-dismiss]", (button) => button.closest(".notice").remove());
+  document.addEventListener("toast", ({ detail }) => toast(detail.text, detail.tone));
+
+  // Requests
+
+  document.addEventListener("htmx:configRequest", ({ detail }) => {
+    detail.headers["X-CSRFToken"] = csrfToken;
+    if (organization) detail.headers["X-Organization"] = organization;
+  });
+
+  document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+    const isRefusal = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+    toast(isRefusal ? xhr.responseText : `That failed (${xhr.status}). Reload and try again.`, "red");
+  });
+
+  document.addEventListener("htmx:sendError", () => toast("The server is not answering.", "red"));
+
+  // Lets the server refuse a form if another tab has switched organization since.
+  document.addEventListener("formdata", ({ target, formData }) => {
+    if (organization && target.method === "post") formData.set("_organization", organization);
+  }, true);
+
+  // Confirmation: data-confirm on a submit button, or hx-confirm.
+
+  function confirmThen(question, button, proceed) {
+    const dialog = document.getElementById("confirm");
+    const yes = dialog.querySelector("[value=yes]");
+    dialog.querySelector("p").textContent = question;
+    yes.textContent = button.textContent.trim() || "Continue";
+    yes.classList.toggle("danger", button.classList.contains("danger"));
+    dialog.returnValue = "";
+    dialog.onclose = () => dialog.returnValue === "yes" && proceed();
+    dialog.showModal();
+  }
+
+  on("click", "button[data-confirm]", (button, event) => {
+    event.preventDefault();
+    confirmThen(button.dataset.confirm, button, () => button.form.requestSubmit(button));
+  });
+
+  document.addEventListener("htmx:confirm", (event) => {
+    const { question, elt, issueRequest } = event.detail;
+    if (!question) return;
+    event.preventDefault();
+    confirmThen(question, elt.querySelector("button") ?? elt, () => issueRequest(true));
+  });
+
+  // Copying
+
+  on("click", "[data-copy]", async (button) => {
+    const source = button.closest(".code").querySelector("pre");
+    try {
+      await navigator.clipboard.writeText(source.textContent);
+      toast("Copied.");
+    } catch {
+      // Browsers offer the clipboard only over HTTPS and on loopback.
+      getSelection().selectAllChildren(source);
+      toast("Selected. Press Ctrl+C or ⌘C to copy.", "blue");
+    }
+  });
+
+  // Tabs within a page: each role=tab shows the panel that its aria-controls names.
+
+  function selectTab(chosen) {
+    for (const tab of chosen.parentElement.querySelectorAll("[role=tab]")) {
+      tab.setAttribute("aria-selected", tab === chosen);
+      tab.tabIndex = tab === chosen ? 0 : -1;
+      document.getElementById(tab.getAttribute("aria-controls")).hidden = tab !== chosen;
+    }
+  }
+
+  on("click", "[role=tab]", selectTab);
+  on("keydown", "[role=tab]", (tab, { key }) => {
+    const next = { ArrowLeft: tab.previousElementSibling, ArrowRight: tab.nextElementSibling }[key];
+    next?.focus();
+    next?.click();
+  });
+
+  // Menus, theme and keys
+
+  function closeMenus(except) {
+    for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu === except;
+  }
+
+  document.addEventListener("click", ({ target }) => closeMenus(target.closest(".menu")));
+
+  on("change", "[name=theme]", ({ value }) => {
+    document.documentElement.dataset.theme = value;
+    document.cookie = `theme=${value}; path=/; max-age=31536000; samesite=lax`;
+  });
+
+  document.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    const search = document.querySelector("main [type=search]");
+    if (key === "Escape") {
+      target.closest(".menu")?.querySelector("summary").focus();
+      closeMenus();
+    } else if (key === "/" && search && !target.matches("input, textarea, select")) {
+      event.preventDefault();
+      search.focus();
+    } else if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea")) {
+      target.form?.requestSubmit();
+    }
+  });
+})();
