@@ -1,0 +1,75 @@
+"""An organization's opt-in: its mode, its egress ceiling and the host that it agreed to."""
+
+import uuid
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+
+from audit import chain
+from audit.proof.rows import Value
+from heartwood.actor import Actor
+from heartwood.classification import Level
+from judge import events
+from judge.models import Mode, Policy
+
+
+def configured_destination() -> str:
+    """The scheme, host and port that this process would send to."""
+    parts = urlsplit(settings.TYPESAFE_BASE_URL)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
+
+
+def opted_in() -> QuerySet[Policy]:
+    return Policy.objects.exclude(mode=Mode.OFF)
+
+
+def active_policy(organization_id: UUID) -> Policy | None:
+    """The organization's policy, unless its judge is off."""
+    # Every recall runs this, and building the query with the ORM would take most of its time.
+    found = Policy.objects.raw(
+        "SELECT * FROM judge_policy WHERE organization_id = %s AND mode <> 'off'",
+        [organization_id.hex],
+    )
+    return next(iter(found), None)
+
+
+def current_policy(organization_id: UUID) -> Policy:
+    """Version 0, which is off and is not stored, until an admin changes something."""
+    return Policy.objects.filter(pk=organization_id).first() or Policy(pk=organization_id)
+
+
+@transaction.atomic
+def set_policy(
+    *, actor: Actor, organization_id: UUID, mode: Mode, ceiling: Level | None = None
+) -> Policy:
+    """Make a new version, if anything differs. It consents to the host that is configured now."""
+    actor.require_admin_of(organization_id)
+    policy, _ = Policy.objects.select_for_update().get_or_create(organization_id=organization_id)
+    old = terms(policy)
+    policy.mode = mode
+    policy.ceiling = policy.ceiling if ceiling is None else ceiling
+    policy.destination = "" if mode is Mode.OFF else configured_destination()
+    if terms(policy) == old:
+        return policy
+
+    policy.version += 1
+    policy.version_id = uuid.uuid4()
+    policy.save()
+    chain.append(
+        events.POLICY_CHANGED,
+        actor=actor,
+        ref=policy.version_id,
+        data={"version": policy.version, "old": old, "new": terms(policy)},
+    )
+    return policy
+
+
+def terms(policy: Policy) -> dict[str, Value]:
+    return {
+        "mode": str(policy.mode),
+        "ceiling": Level(policy.ceiling).label,
+        "destination": policy.destination or None,
+    }

@@ -1,0 +1,158 @@
+"""The judge's record: what its chain rows hold, and how they are read back.
+
+Rows hold identifiers, numbers and digests, and never the words of a query or a note.
+"""
+
+from collections.abc import Container, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from audit.models import Entry
+from audit.proof.rows import millionths
+from judge import events
+from judge.egress.check import Decision
+from judge.models import Disclosure, JudgedRecall, Mode, Policy
+from judge.policies import terms
+from judge.request import Seal
+from judge.values import Candidate, Detail, Ranker, RankerReason, Reason, Reply, Verdict
+
+Record = dict[str, Any]
+
+
+def describe_preparation(
+    judged: JudgedRecall,
+    *,
+    policy: Policy,
+    candidates: Sequence[Candidate],
+    decision: Decision,
+    seal: Seal | None,
+    check_ms: int,
+) -> Record:
+    """All that is known before a send."""
+    return {
+        "decision_id": str(judged.id),
+        "recall_id": str(judged.recall_id),
+        "mode": str(judged.mode),
+        "policy": {"id": str(policy.version_id), "version": policy.version, **terms(policy)},
+        "egress": "held_back" if decision.reason else "allowed",
+        "findings": dict(decision.findings),
+        "blocking_notes": [str(note_id) for note_id in decision.blocking_notes],
+        "query_blocks": decision.query_blocks,
+        "model_requested": settings.JUDGE_MODEL,
+        "request_hash": seal.hash if seal else None,
+        "hash_key_id": seal.key_id if seal else None,
+        "candidates": [
+            {
+                "note_id": str(each.note_id),
+                "revision": each.revision,
+                "local_score": millionths(each.score),
+            }
+            for each in candidates
+        ],
+        "timings_ms": {"check": check_ms},
+    }
+
+
+def complete(
+    preparation: Record, judged: JudgedRecall, reply: Reply, detail: Detail | None
+) -> Record:
+    """The whole record: the preparation, and how the call ended or why there was none."""
+    ranker_reason = reply.reason.for_caller if reply.reason else None
+    if judged.mode == Mode.TRIAL:
+        ranker_reason = RankerReason.TRIAL
+    candidates = preparation["candidates"]
+    probabilities = map(millionths, reply.probabilities)
+    return preparation | {
+        "ranker": Ranker.LOCAL if ranker_reason else Ranker.JEV,
+        "ranker_reason": ranker_reason,
+        "scores_used": reply.reason is None,
+        "reason": reply.reason,
+        "detail": detail,
+        "disclosure": _disclosure(preparation, reply.reason),
+        "send_attempted": judged.claimed_at is not None,
+        "http_status": reply.status,
+        "request_id": reply.request_id,
+        "model_answered": reply.model,
+        "candidates": [
+            candidate | {"probability": probability}
+            for candidate, probability in zip_longest(candidates, probabilities)
+        ],
+        "tokens": {"input": reply.input_tokens, "output": reply.output_tokens},
+        "timings_ms": preparation["timings_ms"]
+        | {
+            "call": reply.milliseconds,
+            "total": round((timezone.now() - judged.asked_at).total_seconds() * 1000),
+        },
+    }
+
+
+def _disclosure(preparation: Record, reason: Reason | None) -> Disclosure:
+    """Once a request exists, only an answer settles what became of it."""
+    if preparation["request_hash"] is None:
+        return Disclosure.NOT_SENT
+    return Disclosure.POSSIBLY_SENT if reason else Disclosure.ANSWERED
+
+
+def in_jevs_order(record: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """An answered record's candidates. The sort is stable, so ties keep their local order."""
+    return sorted(record["candidates"], key=lambda candidate: -candidate["probability"])
+
+
+def verdict_of(record: Record) -> Verdict:
+    """What the caller gets is read from the record, so the two cannot disagree."""
+    ranker = Ranker(record["ranker"])
+    candidates = in_jevs_order(record) if ranker is Ranker.JEV else record["candidates"]
+    return Verdict(
+        order=tuple(UUID(candidate["note_id"]) for candidate in candidates),
+        ranker=ranker,
+        ranker_reason=record["ranker_reason"] and RankerReason(record["ranker_reason"]),
+        decision_id=UUID(record["decision_id"]),
+    )
+
+
+def rows_under(organization_id: UUID, ref: UUID) -> QuerySet[Entry]:
+    return Entry.objects.filter(log_id=organization_id, ref=ref)
+
+
+def latest(judged: JudgedRecall) -> Record:
+    """The record from the chain, or only its preparation while the call is under way."""
+    rows = {row.event: row for row in rows_under(judged.organization_id, judged.id)}
+    row = rows.get(events.RECORDED.name) or rows[events.REQUEST_PREPARED.name]
+    record: Record = row.content["data"]
+    return record
+
+
+def record_for_recall(
+    *, organization_id: UUID, recall_id: UUID, readable: Container[UUID]
+) -> Record | None:
+    """The record as an agent sees it: with scores as fractions, naming only `readable` notes.
+
+    While `pending` is true, the call is under way and only the preparation's fields are there.
+    """
+    judged = JudgedRecall.objects.filter(organization=organization_id, recall_id=recall_id).first()
+    if judged is None:
+        return None
+    record = latest(judged)
+    return record | {
+        "pending": "ranker" not in record,
+        "blocking_notes": [each for each in record["blocking_notes"] if UUID(each) in readable],
+        "candidates": [
+            with_fractions(candidate)
+            for candidate in record["candidates"]
+            if UUID(candidate["note_id"]) in readable
+        ],
+    }
+
+
+def with_fractions(candidate: Mapping[str, Any]) -> dict[str, Any]:
+    probability = candidate.get("probability")
+    return {
+        **candidate,
+        "local_score": candidate["local_score"] / 1_000_000,
+        "probability": None if probability is None else probability / 1_000_000,
+    }

@@ -1,0 +1,27 @@
+from typing import Any
+from uuid import UUID
+
+from celery.signals import worker_ready
+
+from heartwood.background import sweep
+from heartwood.celery import app
+from judge import outbox, sending, workers
+
+# Only the workers on this queue need the API key and a way out.
+QUEUE = "judge"
+
+
+@app.task(name="judge.send", queue=QUEUE)
+def send(decision_id: str) -> None:
+    sending.send(UUID(decision_id))
+
+
+@sweep("judge.settle_overdue", every=5)
+def settle_overdue() -> None:
+    outbox.settle_overdue()
+
+
+@worker_ready.connect
+def announce_worker(**_: Any) -> None:
+    if QUEUE in app.amqp.queues.consume_from:
+        workers.keep_announcing()
