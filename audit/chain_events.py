@@ -1,0 +1,7 @@
+"""The events that are about the chain itself."""
+
+from audit.events import declare
+from audit.proof.walk import GAP_EVENT
+
+CHAIN_EXPORTED = declare("chain.exported", "exported the chain")
+GAP_ACCEPTED = declare(GAP_EVENT, "accepted that signed rows were lost")
