@@ -1,4 +1,7 @@
+import uuid
+
 import django.db.models.deletion
+import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -20,6 +23,46 @@ class Migration(migrations.Migration):
                         max_length=64,
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SignedLog",
+            fields=[
+                (
+                    "log",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="audit.log",
+                    ),
+                ),
+                ("generation", models.PositiveIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Verification",
+            fields=[
+                (
+                    "log",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="audit.log",
+                    ),
+                ),
+                ("run", models.UUIDField(default=uuid.uuid4)),
+                ("requested_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("progressed_at", models.DateTimeField(null=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("rows", models.PositiveBigIntegerField(default=0)),
+                ("checked_rows", models.PositiveBigIntegerField(default=0)),
+                ("unsigned_rows", models.PositiveBigIntegerField(default=0)),
+                ("fault", models.TextField(blank=True)),
+                ("bad_seq", models.PositiveBigIntegerField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -61,6 +104,36 @@ class Migration(migrations.Migration):
                 ],
                 "constraints": [
                     models.UniqueConstraint(fields=("log", "seq"), name="chain_never_forks")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Subtree",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("start", models.PositiveBigIntegerField()),
+                ("end", models.PositiveBigIntegerField()),
+                ("hash", models.CharField(max_length=64)),
+                (
+                    "log",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="subtrees",
+                        to="audit.log",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("log", "end", "start"), name="one_hash_a_subtree"
+                    )
                 ],
             },
         ),
