@@ -176,6 +176,56 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "label",
+                    models.CharField(help_text="Reminds admins whom it is for.", max_length=100),
+                ),
+                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
+                ("is_admin", models.BooleanField(default=False)),
+                (
+                    "clearance",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (0, "public"),
+                            (1, "internal"),
+                            (2, "confidential"),
+                            (3, "restricted"),
+                        ]
+                    ),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "invited_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="heartwood.membership",
+                    ),
+                ),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="heartwood.organization",
+                    ),
+                ),
+                ("spaces", models.ManyToManyField(blank=True, related_name="+", to="memory.space")),
+            ],
+        ),
+        migrations.CreateModel(
             name="Grant",
             fields=[
                 (
