@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.utils.module_loading import autodiscover_modules
+from heartwood.discovery import import_app_modules
 
 
 @dataclass(frozen=True)
@@ -24,5 +24,5 @@ def declare(name: str, phrase: str) -> Event:
 
 
 def all_events() -> dict[str, Event]:
-    autodiscover_modules("events")
+    import_app_modules("events")
     return dict(sorted(_registry.items()))

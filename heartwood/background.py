@@ -12,14 +12,17 @@ from typing import Any
 
 from django.conf import settings
 from django.db import close_old_connections, connections, transaction
-from django.utils.module_loading import autodiscover_modules
 
 from heartwood.celery import app
+from heartwood.discovery import import_app_modules
 from heartwood.logs import describe
 
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
+
+# A long drain returns this to give up its worker for now, and be run again.
+MORE = object()
 
 _sweeps: list["Sweep"] = []
 _stopping = threading.Event()
@@ -32,11 +35,22 @@ class Sweep:
         self.every = every
         self.gap = gap
         self._woken = threading.Event()
-        self._task = app.task(name=name)(drain)
+
+        def run() -> None:
+            if drain() is MORE:
+                self._run_again()
+
+        self._task = app.task(name=name, shared=False)(run)
 
     def wake(self) -> None:
         """Ask for a run once the current transaction commits. Never blocks and never fails."""
         transaction.on_commit(self._woken.set)
+
+    def _run_again(self) -> None:
+        if settings.REDIS_URL:
+            self._dispatch()
+        else:
+            self._woken.set()
 
     def _serve(self) -> None:
         # With Redis, beat keeps the timer.
@@ -90,7 +104,7 @@ def publish(task: Any, *args: str, **options: Any) -> bool:
 
 
 def all_sweeps() -> list[Sweep]:
-    autodiscover_modules("tasks")
+    import_app_modules("tasks")
     return list(_sweeps)
 
 

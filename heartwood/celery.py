@@ -2,10 +2,18 @@
 
 import os
 
-from celery import Celery
+import django
+from celery import Celery, signals
+
+from heartwood.discovery import import_app_modules
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "heartwood.settings")
 
 app = Celery("heartwood")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks()
+
+
+@signals.import_modules.connect
+def _import_tasks(**_: object) -> None:
+    django.setup()
+    import_app_modules("tasks")

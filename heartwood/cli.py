@@ -18,6 +18,7 @@ STANDALONE_COMMANDS = {
     "download_model",
     "mcp",
     "verify_export",
+    "verify_receipt",
 }
 
 

@@ -1,6 +1,7 @@
 """Django's settings, read from the environment. docs/settings.md lists every variable."""
 
 import os
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -117,6 +118,15 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "UNAUTHENTICATED_USER": None,
 }
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Heartwood",
+    "DESCRIPTION": "Governed memory for agents. Each tool is one POST with a JSON object.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],
+}
 
 # The console
 
@@ -136,6 +146,19 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
+# A message may name a note, so it stays out of cookies.
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+# Failures count for a username and a network together, so a stranger locks out only themselves.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_USERNAME_CALLABLE = "heartwood.console.throttle.username"
+AXES_CLIENT_IP_CALLABLE = "heartwood.console.throttle.client_address"
+AXES_LOCKOUT_CALLABLE = "heartwood.console.throttle.locked_out"
 
 TEMPLATES = [
     {
@@ -187,7 +210,9 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        # Its warnings repeat the paths of 4xx replies, and a path may hold a one-time link.
+        # Their warnings repeat the paths of 4xx replies, and a path may hold a one-time link.
+        "axes": {"level": "ERROR"},
         "django.request": {"level": "ERROR"},
+        "django.security.csrf": {"level": "ERROR"},
     },
 }

@@ -13,6 +13,7 @@ from memory.accounts.organizations import create_organization
 from memory.accounts.spaces import create_space
 from tests.settings import ON_POSTGRESQL
 from tests.support.agents import Agent
+from tests.support.browser import browse  # noqa: F401
 from tests.support.installation import Installation
 from tests.support.people import Person
 from tests.support.services import NotInstalled, Postgres, Redis, running
@@ -107,7 +108,8 @@ def run_background(db):
 
     def run():
         for sweep in background.all_sweeps():
-            sweep.drain()
+            while sweep.drain() is background.MORE:
+                pass
 
     return run
 

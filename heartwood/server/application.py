@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from heartwood import background
 from heartwood.errors import Refusal, Unavailable
-from heartwood.server import server_starting
+from heartwood.server import server_starting, server_stopping
 from heartwood.server.body import receive_body
 from heartwood.server.handler import PooledHandler, run_in_pool
 
@@ -56,6 +56,7 @@ class Application:
         await run_in_pool(server_starting.send, sender=type(self))
         async with AsyncExitStack() as stack:
             stack.push_async_callback(asyncio.to_thread, background.stop, background.start())
+            stack.push_async_callback(run_in_pool, server_stopping.send, sender=type(self))
             for mount in self._mounts.values():
                 await stack.enter_async_context(mount.lifespan())
             yield

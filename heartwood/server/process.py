@@ -12,6 +12,7 @@ import uvicorn
 from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import connection
+from uvicorn.supervisors import Multiprocess
 
 from heartwood.commands import has_unapplied_migrations
 
@@ -25,11 +26,14 @@ def port_number(value: str) -> int:
     return int(value)
 
 
-def claim_address(host: str, port: int) -> None:
-    """Fail early if the address is taken, and make it the public one unless that is set."""
+def listen(host: str, port: int) -> socket.socket:
+    """Take the address, and make it the public one unless that is set.
+
+    From here on a client waits for the server to be ready instead of being refused.
+    """
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port), family=family).close()
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
         raise CommandError(
@@ -41,6 +45,8 @@ def claim_address(host: str, port: int) -> None:
         # Worker processes read the environment afresh.
         settings.PUBLIC_URL = os.environ["HEARTWOOD_PUBLIC_URL"] = f"http://{name}:{port}"
         settings.ALLOWED_HOSTS.append(name)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def check_and_migrate() -> None:
@@ -66,12 +72,10 @@ def _migration_lock() -> Iterator[None]:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK_ID])
 
 
-def serve(*, host: str, port: int, workers: int) -> None:
+def serve(listener: socket.socket, *, workers: int) -> None:
     connection.close()
-    uvicorn.run(
+    config = uvicorn.Config(
         "heartwood.asgi:application",
-        host=host,
-        port=port,
         workers=workers,
         lifespan="on",
         ws="none",
@@ -83,3 +87,10 @@ def serve(*, host: str, port: int, workers: int) -> None:
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         timeout_worker_healthcheck=60,
     )
+    if workers > 1:
+        Multiprocess(config, sockets=[listener]).run()
+        return
+    server = uvicorn.Server(config)
+    server.run(sockets=[listener])
+    if not server.started:
+        raise CommandError("The server could not start. The log above says where it failed.")

@@ -140,6 +140,7 @@ class Passage(models.Model):
     start = models.PositiveIntegerField()
     end = models.PositiveIntegerField()
     terms = models.BinaryField(help_text="A 64-bit key for each keyword.")
+    asks = models.BooleanField(help_text="Whether it holds a question.")
     model = models.CharField(max_length=200, blank=True, help_text="What made the vector.")
     vector = models.BinaryField(default=b"")
 

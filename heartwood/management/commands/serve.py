@@ -19,8 +19,8 @@ class Command(HeartwoodCommand):
     def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
         if workers < 1:
             raise CommandError("--workers must be at least 1.")
-        process.claim_address(host, port)
+        listener = process.listen(host, port)
         process.check_and_migrate()
         self.stdout.write(f"Serving {settings.PUBLIC_URL}/console/ (Ctrl-C stops it)")
         self.stdout.flush()
-        process.serve(host=host, port=port, workers=workers)
+        process.serve(listener, workers=workers)

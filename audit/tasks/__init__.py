@@ -1,0 +1,1 @@
+"""Background work. Every module here is imported by servers and workers."""

@@ -1,0 +1,105 @@
+"""One view for each tool, derived from its definition."""
+
+import json
+from collections.abc import Callable
+from typing import Any, ClassVar, NoReturn
+
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from heartwood.errors import (
+    Invalid,
+    NotFound,
+    RateLimited,
+    Refusal,
+    TooLarge,
+    Unauthenticated,
+    WrongMethod,
+)
+from memory.access import Access, authenticate
+from memory.api.schema import error_responses
+from memory.tools.registry import Tool, database_faults_as_unavailable, find_tool
+
+
+class BearerToken(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, Access]:
+        with database_faults_as_unavailable():
+            return None, authenticate(request.META.get("HTTP_AUTHORIZATION", ""))
+
+
+class AlwaysJson(DefaultContentNegotiation):
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class ToolView(APIView):
+    tool: ClassVar[Tool]
+    authentication_classes = [BearerToken]
+    content_negotiation_class = AlwaysJson
+    http_method_names = ["post"]
+
+    def post(self, request: Request) -> Response:
+        assert isinstance(request.auth, Access)
+        reply = self.tool.call(request.auth, _json_body(request))
+        return Response(reply, headers={"Cache-Control": "no-store"})
+
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> NoReturn:
+        raise WrongMethod("Call a tool with POST, and its arguments as a JSON object.")
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if not isinstance(exc, Refusal):
+            return super().handle_exception(exc)
+        return Response(exc.as_json(), status=exc.status, headers=headers_for(exc))
+
+
+def view_for(tool: Tool) -> Callable[..., HttpResponseBase]:
+    document = extend_schema(
+        operation_id=tool.name,
+        description=tool.description,
+        tags=[tool.scope.value],
+        request={"application/json": tool.arguments},
+        responses={200: tool.result, **error_responses()},
+    )
+    bare_view = type(f"{tool.name}_view", (ToolView,), {"tool": tool})
+    view_class: type[ToolView] = extend_schema_view(post=document)(bare_view)
+    return view_class.as_view()
+
+
+def headers_for(refusal: Refusal) -> dict[str, str]:
+    if isinstance(refusal, RateLimited):
+        return {"Retry-After": str(refusal.retry_after)}
+    return {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else {}
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest, path: str) -> JsonResponse:
+    refusal = NotFound("There is no such route. Tools are at /api/v1/tools/<name>.")
+    if path.startswith("tools/"):
+        try:
+            find_tool(path.removeprefix("tools/"))
+        except NotFound as no_such_tool:
+            refusal = no_such_tool
+    return JsonResponse(refusal.as_json(), status=refusal.status)
+
+
+def _json_body(request: Request) -> object:
+    """The body is JSON whatever its Content-Type says, so that a plain `curl -d` works."""
+    try:
+        return json.loads(request.body.strip() or b"{}", parse_constant=_refuse_constant)
+    except RequestDataTooBig:
+        raise TooLarge("A request may hold at most 16 MiB. Send less at a time.") from None
+    except RecursionError:
+        raise Invalid("The request's JSON is nested too deeply.") from None
+    except ValueError as error:
+        raise Invalid(f"The request is not valid JSON in UTF-8: {error}.") from None
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")

@@ -1,0 +1,1 @@
+"""Embeddings, and the in-memory index that each server derives from the database."""

@@ -1,0 +1,93 @@
+"""This process's indexes: loaded on demand, caught up before each read, and bounded in memory."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from uuid import UUID
+from weakref import WeakValueDictionary
+
+from django.conf import settings
+
+from memory.access import Access, OpenSpace
+from memory.index.corpus import Corpus
+from memory.index.loading import SpaceIndex, caught_up
+from memory.index.model import Model
+
+# Callers with the same spaces and clearance share a corpus, which is about a fifth of its indexes.
+MAX_CORPUS_ROWS = 400_000
+MAX_CORPORA = 64
+
+_CorpusKey = tuple[int, frozenset[tuple[UUID, UUID, str, int]]]
+
+
+class IndexCache:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._loading: WeakValueDictionary[UUID, threading.Lock] = WeakValueDictionary()
+        self._indexes: OrderedDict[UUID, SpaceIndex] = OrderedDict()
+        self._corpora: OrderedDict[_CorpusKey, Corpus] = OrderedDict()
+        self.nbytes = 0
+
+    def corpus(self, spaces: Sequence[OpenSpace], clearance: int, model: Model | None) -> Corpus:
+        indexes = {space.id: self._index(space, model) for space in spaces if space.version}
+        key = (
+            clearance,
+            frozenset(
+                (id_, each.epoch, each.model_id, each.version) for id_, each in indexes.items()
+            ),
+        )
+        with self._lock:
+            if key in self._corpora:
+                self._corpora.move_to_end(key)
+                return self._corpora[key]
+        corpus = Corpus([index.segments for index in indexes.values()], clearance)
+        with self._lock:
+            # A corpus keeps its segments in memory, so it may not outlast them in the cache.
+            if all(self._indexes.get(id_) is index for id_, index in indexes.items()):
+                self._corpora[key] = corpus
+            while len(self._corpora) > MAX_CORPORA or (
+                len(self._corpora) > 1 and sum(map(len, self._corpora.values())) > MAX_CORPUS_ROWS
+            ):
+                self._corpora.popitem(last=False)
+            self._evict(keep=set(indexes))
+        return corpus
+
+    def _index(self, space: OpenSpace, model: Model | None) -> SpaceIndex:
+        model_id = model.id if model else ""
+        with self._lock:
+            loading = self._loading.setdefault(space.id, threading.Lock())
+        with loading:
+            index = self._indexes.get(space.id)
+            if index is None or (index.epoch, index.model_id) != (space.epoch, model_id):
+                index = SpaceIndex(space.epoch, model_id)
+            if index.version < space.version:
+                index = caught_up(index, space, model)
+            with self._lock:
+                if self._indexes.get(space.id) is not index:
+                    self._forget(space.id)
+                    self._indexes[space.id] = index
+                    self.nbytes += index.nbytes
+                self._indexes.move_to_end(space.id)
+            return index
+
+    def _evict(self, *, keep: set[UUID]) -> None:
+        """Drop the least recently used. What one call needs may exceed the limit by itself."""
+        while self.nbytes > settings.INDEX_MEMORY_MB << 20:
+            oldest = next((id_ for id_ in self._indexes if id_ not in keep), None)
+            if oldest is None:
+                return
+            self._forget(oldest)
+
+    def _forget(self, space_id: UUID) -> None:
+        if index := self._indexes.pop(space_id, None):
+            self.nbytes -= index.nbytes
+        for key in [key for key in self._corpora if any(part[0] == space_id for part in key[1])]:
+            del self._corpora[key]
+
+
+_cache = IndexCache()
+
+
+def readable_corpus(access: Access, space: str | None, model: Model | None) -> Corpus:
+    """The one way into the index: all that the caller may read, or the part in one space."""
+    return _cache.corpus(access.spaces_to_read(space), access.actor.clearance, model)

@@ -1,0 +1,135 @@
+"""The embedding model, run with ONNX Runtime."""
+
+import hashlib
+import logging
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from django.conf import settings
+from numpy.typing import NDArray
+
+from heartwood.errors import Unavailable
+
+logger = logging.getLogger(__name__)
+
+WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+MAX_TOKENS = 512
+RETRY_SECONDS = 60
+
+# The similarity below which a text is unrelated. It was measured for all-MiniLM-L6-v2.
+DEFAULT_FLOOR = 0.31
+
+KEYWORDS_ONLY = "The embedding model could not be loaded, so search uses keywords alone."
+
+Vector = NDArray[np.int8]
+
+
+class Model:
+    def __init__(self, name: str, *, weights: Path, tokenizer: Path) -> None:
+        # Imported here, because commands that embed nothing should start quickly.
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        with weights.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        # Two models may share a name or a width. Their vectors must still never mix.
+        self.id = f"{Path(name).name[:150]}@{digest[:16]}"
+
+        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self._truncation = Truncation(MAX_TOKENS)
+        options = onnxruntime.SessionOptions()
+        # Requests run side by side already, and spare threads would only spin.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self.width = len(self.embed("warm up"))
+
+    @property
+    def floor(self) -> float:
+        return DEFAULT_FLOOR if settings.RELEVANCE_FLOOR is None else settings.RELEVANCE_FLOOR
+
+    def embed(self, text: str) -> Vector:
+        """The mean of the token vectors, scaled to fill eight bits.
+
+        One text at a time: a quantized model scales a whole batch together, which would let
+        one note's text sway the vector of another.
+        """
+        encoding = self._tokenizer.encode(
+            text, encode_special_tokens=True, padding=None, truncation=self._truncation
+        )
+        ids = np.array([encoding.ids], dtype=np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        tokens = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
+        mean = tokens.mean(axis=0)
+        scaled: Vector = np.rint(mean * (127 / np.abs(mean).max())).astype(np.int8)
+        return scaled
+
+
+def load(name: str) -> Model:
+    """Load a local folder or a hub model. The hub is asked only for what is not cached."""
+    try:
+        weights, tokenizer = _locate(name)
+        return Model(name, weights=weights, tokenizer=tokenizer)
+    except Exception as error:  # ONNX Runtime and tokenizers raise classes of their own.
+        cause = str(error).partition("\n")[0]
+        raise Unavailable(f"The embedding model {name} cannot be loaded: {cause}") from error
+
+
+def _locate(name: str) -> tuple[Path, Path]:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    folder = Path(name).expanduser()
+
+    def in_folder(file: str) -> object:
+        return str(folder / file) if (folder / file).is_file() else None
+
+    def in_cache(file: str) -> object:
+        return try_to_load_from_cache(name, file)
+
+    def on_hub(file: str) -> object:
+        try:
+            return hf_hub_download(name, file)
+        except RemoteEntryNotFoundError:
+            return None
+
+    def first(find: Callable[[str], object], *files: str) -> Path | None:
+        return next((Path(path) for path in map(find, files) if isinstance(path, str)), None)
+
+    is_local = folder.is_dir() or name.startswith(("/", ".", "~"))
+    for find in [in_folder] if is_local else [in_cache, on_hub]:
+        if (weights := first(find, *WEIGHTS)) and (tokenizer := first(find, "tokenizer.json")):
+            return weights, tokenizer
+    raise FileNotFoundError("it needs a tokenizer.json and a model.onnx")
+
+
+_lock = threading.Lock()
+_loaded: dict[str, Model] = {}
+_failed_at: dict[str, float] = {}
+
+
+def current_model(*, retry: bool = False) -> Model | None:
+    """The configured model, or None if it cannot be loaded and search must use keywords alone.
+
+    Only background work should ask to `retry`, so that no request waits for a download.
+    """
+    name = settings.EMBEDDING_MODEL
+    if name in _loaded or (name in _failed_at and not retry):
+        return _loaded.get(name)
+    with _lock:
+        is_due = name not in _failed_at or time.monotonic() - _failed_at[name] > RETRY_SECONDS
+        if name not in _loaded and is_due:
+            try:
+                _loaded[name] = load(name)
+            except Unavailable as error:
+                logger.warning("%s. Search uses keywords alone.", error.message.rstrip("."))
+                _failed_at[name] = time.monotonic()
+        return _loaded.get(name)

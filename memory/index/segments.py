@@ -1,0 +1,116 @@
+"""A space's index is a few immutable segments, so that readers need no lock.
+
+A change adds a small segment and marks the rows that it replaces as dead. Small segments merge
+into larger ones, up to a size that keeps any one merge short.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.index.table import Floats, Mask, NoteFacts, NoteTable, Postings, Rows, renumbering
+
+MAX_PASSAGES = 32_768
+MERGE_RATIO = 3
+
+
+class PassageFacts(NamedTuple):
+    start: int
+    end: int
+    terms: bytes
+    vector: bytes  # Empty until the current model has embedded it.
+
+
+@dataclass(frozen=True)
+class Segment:
+    notes: NoteTable
+    alive: Mask
+
+    # One row a passage, grouped by note.
+    note_of_passage: Rows
+    spans: NDArray[np.int32]
+    vectors: NDArray[np.int8]
+    inverse_norms: Floats  # 0 where there is no vector.
+    terms: Postings
+
+    @classmethod
+    def of(cls, notes: Sequence[tuple[NoteFacts, list[PassageFacts]]], width: int) -> Self:
+        passages = [passage for _, passages in notes for passage in passages]
+        vectors = np.frombuffer(
+            b"".join(passage.vector or bytes(width) for passage in passages), dtype=np.int8
+        ).reshape(len(passages), width)
+        norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32), dtype=np.float32)
+        return cls(
+            notes=NoteTable.of([facts for facts, _ in notes]),
+            alive=np.ones(len(notes), dtype=np.bool_),
+            note_of_passage=_repeat_rows(len(passages) for _, passages in notes),
+            spans=np.array([passage[:2] for passage in passages], dtype=np.int32).reshape(-1, 2),
+            vectors=vectors,
+            inverse_norms=np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0),
+            terms=Postings.sorted(
+                np.frombuffer(b"".join(passage.terms for passage in passages), dtype="<i8"),
+                _repeat_rows(len(passage.terms) // 8 for passage in passages),
+            ),
+        )
+
+    @classmethod
+    def merge(cls, segments: Sequence["Segment"]) -> Self:
+        alive = np.concatenate([segment.alive for segment in segments])
+        owners = owners_of_passages(segments)
+        kept_notes, kept = np.flatnonzero(alive), np.flatnonzero(alive[owners])
+        return cls(
+            notes=NoteTable.join([segment.notes for segment in segments], kept_notes),
+            alive=alive[kept_notes],
+            note_of_passage=renumbering(kept_notes, len(alive))[owners[kept]],
+            spans=np.concatenate([segment.spans for segment in segments])[kept],
+            vectors=np.concatenate([segment.vectors for segment in segments])[kept],
+            inverse_norms=np.concatenate([segment.inverse_norms for segment in segments])[kept],
+            terms=Postings.join(
+                [segment.terms for segment in segments],
+                [len(segment) for segment in segments],
+                renumbering(kept, len(owners)),
+            ),
+        )
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def without(self, note_keys: NDArray[np.int64]) -> "Segment":
+        replaced = np.isin(self.notes["key"], note_keys)
+        if not replaced.any():
+            return self
+        thinned = replace(self, alive=self.alive & ~replaced)
+        is_mostly_alive = thinned.alive[self.note_of_passage].mean() > 0.7
+        return thinned if is_mostly_alive else Segment.merge([thinned])
+
+    @property
+    def nbytes(self) -> int:
+        parts = (self.note_of_passage, self.spans, self.vectors, self.inverse_norms)
+        return self.notes.nbytes + self.terms.nbytes + sum(part.nbytes for part in parts)
+
+
+def owners_of_passages(segments: Sequence[Segment]) -> Rows:
+    """For each passage, its note's row, with the segments laid end to end."""
+    starts = np.cumsum([0, *(len(segment.notes) for segment in segments[:-1])], dtype=np.int32)
+    return np.concatenate(
+        [segment.note_of_passage + start for segment, start in zip(segments, starts, strict=True)]
+    )
+
+
+def with_segment(segments: Iterable[Segment], new: Segment) -> tuple[Segment, ...]:
+    stack = [segment for segment in (*segments, new) if len(segment)]
+    while (
+        len(stack) > 1
+        and len(stack[-2]) <= MERGE_RATIO * len(stack[-1])
+        and len(stack[-2]) + len(stack[-1]) <= MAX_PASSAGES
+    ):
+        stack[-2:] = [Segment.merge(stack[-2:])]
+    return tuple(stack)
+
+
+def _repeat_rows(counts: Iterable[int]) -> NDArray[np.int32]:
+    repeats = np.fromiter(counts, dtype=np.int32)
+    return np.repeat(np.arange(len(repeats), dtype=np.int32), repeats)

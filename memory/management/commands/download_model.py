@@ -1,0 +1,13 @@
+from typing import Any
+
+from django.conf import settings
+
+from heartwood.commands import HeartwoodCommand
+from memory.index.model import load
+
+
+class Command(HeartwoodCommand):
+    help = "Download the embedding model unless it is cached, and check that it loads."
+
+    def handle(self, **options: Any) -> None:
+        self.stdout.write(f"The embedding model {load(settings.EMBEDDING_MODEL).id} is ready.")

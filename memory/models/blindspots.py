@@ -1,0 +1,1 @@
+"""What memory keeps about blind spots."""

@@ -1,0 +1,136 @@
+"""Writing new notes."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit import chain
+from heartwood.errors import NotFound, Refusal
+from memory import events
+from memory.access import Access
+from memory.index.passages import passages_for
+from memory.models import Note, NoteClass, Passage, Revision
+from memory.notes.changes import advance
+from memory.notes.indexing import embed_later, embed_now
+from memory.notes.labels import Labels, check_supersedes, default_labels
+from memory.notes.retries import RetryKey, earlier_results, remember_results
+from memory.notes.revisions import commitment, new_revision
+
+MAX_NOTES_A_WRITE = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    body: str
+    title: str = ""
+    space: str | None = None
+    note_class: NoteClass = NoteClass.NOTE
+    labels: Labels = field(default_factory=Labels)
+    properties: str = ""
+    retry_key: RetryKey | None = None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A checked draft as unsaved rows, made before any lock is taken."""
+
+    draft: Draft
+    space_id: UUID
+    revision: Revision
+    passages: list[Passage]
+
+
+def create_note(*, access: Access, draft: Draft) -> Revision:
+    """Store a note. It is searchable by meaning when this returns."""
+    (revision,) = store(access, [prepare(access, draft, timezone.now())])
+    embed_now(revision.note_id)
+    return revision
+
+
+def create_notes(*, access: Access, drafts: Sequence[Draft]) -> list[Revision]:
+    """Store all or none. They are searchable by keyword at once, and embedded in the background."""
+    now = timezone.now()
+    prepared = []
+    for number, draft in enumerate(drafts):
+        with _naming_item(number):
+            prepared.append(prepare(access, draft, now))
+    revisions = store(access, prepared)
+    embed_later()
+    return revisions
+
+
+def prepare(access: Access, draft: Draft, now: datetime) -> Prepared:
+    space = access.space_to_write(draft.space)
+    check_supersedes(access, draft.labels.get("supersedes", []), space_id=space.id)
+    revision = new_revision(
+        access.actor,
+        note_id=uuid.uuid4(),
+        previous=None,
+        title=draft.title,
+        body=draft.body,
+        properties=draft.properties,
+        labels=default_labels(access.actor, now) | draft.labels,
+        now=now,
+    )
+    return Prepared(draft, space.id, revision, passages_for(revision))
+
+
+@transaction.atomic
+def store(access: Access, prepared: Sequence[Prepared]) -> list[Revision]:
+    counts = Counter(each.space_id for each in prepared)
+    versions = {space_id: advance(space_id, counts[space_id]) for space_id in sorted(counts)}
+    if not all(versions.values()):
+        raise NotFound.about("space", "The space was erased during this write.")
+
+    by_key = earlier_results(access.actor, (each.draft.retry_key for each in prepared))
+    results, fresh = [], []
+    for each in prepared:
+        key = each.draft.retry_key
+        results.append(by_key.setdefault(key, each.revision) if key else each.revision)
+        if results[-1] is each.revision:
+            fresh.append(each)
+    if not fresh:
+        return results
+
+    notes = []
+    for each in fresh:
+        counts[each.space_id] -= 1
+        notes.append(
+            Note(
+                id=each.revision.note_id,
+                space_id=each.space_id,
+                note_class=each.draft.note_class,
+                current_id=each.revision.id,
+                created_at=each.revision.created_at,
+                position=versions[each.space_id] - counts[each.space_id],
+                version=versions[each.space_id],
+            )
+        )
+    Note.objects.bulk_create(notes)
+    Revision.objects.bulk_create(each.revision for each in fresh)
+    Passage.objects.bulk_create((row for each in fresh for row in each.passages), batch_size=2000)
+    remember_results(access.actor, ((each.draft.retry_key, each.revision) for each in fresh))
+    chain.append(
+        events.NOTES_CREATED,
+        actor=access.actor,
+        data={"revisions": [commitment(each.revision, each.space_id) for each in fresh]},
+    )
+    return results
+
+
+@contextmanager
+def _naming_item(number: int) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        fields = {f"notes[{number}].{name}": each for name, each in refusal.fields.items()}
+        raise type(refusal)(
+            f"Nothing was stored, because of notes[{number}]: {refusal.message}", fields=fields
+        ) from None

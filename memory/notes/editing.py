@@ -1,0 +1,163 @@
+"""Changing notes. Every change is a new revision, made under the space's lock."""
+
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit import chain
+from heartwood.errors import Conflict, Forbidden
+from memory import events
+from memory.access import Access
+from memory.index.passages import passages_for
+from memory.models import Note, Passage, Revision
+from memory.notes.changes import advance
+from memory.notes.indexing import embed_now
+from memory.notes.labels import Labels, check_supersedes, labels_of, readable_among
+from memory.notes.reading import revision_of
+from memory.notes.retries import RetryKey, earlier_results, remember_results
+from memory.notes.revisions import commitment, new_revision
+from memory.text.edits import BodyEdit, Operation
+from memory.text.titles import title_from
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """What is left out stays as it is. An empty title is taken from the body again."""
+
+    body: BodyEdit | None = None
+    title: str | None = None
+    labels: Labels = field(default_factory=Labels)
+    properties: str | None = None
+    expected_revision: int | None = None
+    retry_key: RetryKey | None = None
+
+
+def edit_note(*, access: Access, note_id: UUID, change: Change) -> Revision:
+    """Return the new revision, or the current one if the change alters nothing."""
+    with transaction.atomic():
+        note = _lock(access, note_id, trashed=False)
+        for earlier in earlier_results(access.actor, [change.retry_key]).values():
+            return earlier
+        revision = revise(access, note, change)
+    embed_now(note_id)
+    return revision
+
+
+def revert_note(
+    *, access: Access, note_id: UUID, number: int, expected_revision: int | None = None
+) -> Revision:
+    """Write an earlier revision again, as the newest. Its protection is never relaxed by this."""
+    note = access.note(note_id)
+    earlier = revision_of(access, note, number)
+    labels = labels_of(earlier)
+    labels["classification"] = max(
+        labels["classification"], labels_of(note.current)["classification"]
+    )
+    labels["personal_data"] |= note.current.personal_data
+    labels["supersedes"] = readable_among(access, labels["supersedes"])
+    change = Change(
+        body=BodyEdit(Operation.REPLACE, earlier.body),
+        title=earlier.title,
+        labels=labels,
+        properties=earlier.properties,
+        expected_revision=expected_revision or note.current.number,
+    )
+    return edit_note(access=access, note_id=note_id, change=change)
+
+
+@transaction.atomic
+def trash_note(*, access: Access, note_id: UUID) -> Note:
+    """Move a note to the trash. Doing so again changes nothing, so a retry is safe."""
+    note = _lock(access, note_id, trashed=None)
+    if note.trashed_at is None:
+        note.trashed_at = timezone.now()
+        note.save(update_fields=["trashed_at", "version"])
+        chain.append(events.NOTE_TRASHED, actor=access.actor, data=_identify(note))
+    return note
+
+
+@transaction.atomic
+def restore_note(*, access: Access, note_id: UUID) -> Note:
+    if access.actor.is_agent:
+        raise Forbidden("Only a person may restore a note.")
+    note = _lock(access, note_id, trashed=None)
+    if note.trashed_at is not None:
+        note.trashed_at = None
+        note.save(update_fields=["trashed_at", "version"])
+        chain.append(events.NOTE_RESTORED, actor=access.actor, data=_identify(note))
+    return note
+
+
+def revise(access: Access, note: Note, change: Change) -> Revision:
+    """The caller holds the space's lock, and has set `note.version`."""
+    previous = note.current
+    if change.expected_revision not in (None, previous.number):
+        raise Conflict.about(
+            "expected_revision",
+            f"The note is at revision {previous.number}, not {change.expected_revision}. "
+            "Read it again and repeat the edit.",
+        )
+    # A title that was taken from the body follows the body, or it would state the old fact.
+    kept_title = "" if previous.title == title_from(previous.body) else previous.title
+    revision = new_revision(
+        access.actor,
+        note_id=note.id,
+        previous=previous,
+        title=kept_title if change.title is None else change.title,
+        body=change.body.apply(previous.body) if change.body else previous.body,
+        properties=previous.properties if change.properties is None else change.properties,
+        labels=_merged_labels(access, note, change.labels),
+        now=timezone.now(),
+    )
+    if _content(revision) == _content(previous):
+        remember_results(access.actor, [(change.retry_key, previous)])
+        return previous
+
+    passages = passages_for(revision, replacing=previous)
+    revision.save(force_insert=True)
+    note.current = revision
+    note.save(update_fields=["current", "version"])
+    note.passages.all().delete()
+    Passage.objects.bulk_create(passages, batch_size=2000)
+    remember_results(access.actor, [(change.retry_key, revision)])
+    chain.append(
+        events.NOTE_EDITED,
+        actor=access.actor,
+        data={"revisions": [commitment(revision, note.space_id)]},
+    )
+    return revision
+
+
+def _lock(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
+    space = access.space_by_id(access.note(note_id, trashed=trashed).space_id)
+    access.require_write(space)
+    version = advance(space.id)
+    # Read again: another writer may have changed it while this one waited for the lock.
+    note = access.note(note_id, trashed=trashed)
+    note.version = version
+    return note
+
+
+def _merged_labels(access: Access, note: Note, given: Labels) -> Labels:
+    before = labels_of(note.current)
+    merged = before | given
+    if "supersedes" in given:
+        added = [target for target in given["supersedes"] if target not in before["supersedes"]]
+        check_supersedes(access, added, space_id=note.space_id, editing=note.id)
+        # The editor cannot have meant to drop links that they cannot see.
+        seen = readable_among(access, before["supersedes"])
+        kept = [
+            each for each in before["supersedes"] if each not in seen or each in given["supersedes"]
+        ]
+        merged["supersedes"] = [*kept, *added]
+    return merged
+
+
+def _content(revision: Revision) -> tuple[object, ...]:
+    return revision.title, revision.body, revision.properties, labels_of(revision)
+
+
+def _identify(note: Note) -> dict[str, str]:
+    return {"note_id": str(note.id), "space_id": str(note.space_id)}

@@ -1,0 +1,81 @@
+"""Listing notes, newest first, under the same filters as a recall."""
+
+import base64
+import struct
+from dataclasses import dataclass
+from uuid import UUID
+
+import numpy as np
+from django.db import transaction
+from django.utils import timezone
+
+from audit import chain
+from heartwood.errors import Invalid
+from memory import events
+from memory.access import Access
+from memory.index.cache import readable_corpus
+from memory.index.model import current_model
+from memory.index.table import Mask, NoteTable, id_key
+from memory.models import Note, Revision
+from memory.recall.filtering import PASSED, screen
+from memory.recall.question import Filters
+
+# The time and the ID of the last note shown. Its position would reveal how many others exist.
+_CURSOR = struct.Struct(">q16s")
+
+
+@dataclass(frozen=True)
+class Page:
+    revisions: list[Revision]
+    next_cursor: str | None
+
+
+def list_notes(*, access: Access, filters: Filters, limit: int, cursor: str | None = None) -> Page:
+    table = readable_corpus(access, filters.space, current_model()).notes
+    listed = screen(table, filters, timezone.now()) == PASSED
+    if cursor:
+        listed &= _after(access, table, cursor)
+    rows = np.flatnonzero(listed)
+    order = np.lexsort([table[column][rows] for column in ("key", "position", "occurred_at")])
+    page = rows[order[::-1][:limit]].tolist()
+
+    ids = [table.revision_id(row) for row in page]
+    found = Revision.objects.select_related("note").defer("body", "properties").in_bulk(ids)
+    revisions = [found[each] for each in ids if each in found]
+    with transaction.atomic():
+        chain.append(
+            events.NOTES_LISTED,
+            actor=access.actor,
+            data={
+                "settings": filters.without_text(access) | {"limit": limit},
+                "count": len(revisions),
+                "results": [
+                    {"note_id": str(each.note_id), "revision": each.number} for each in revisions
+                ],
+            },
+        )
+    return Page(revisions, _cursor_at(table, page[-1]) if len(rows) > limit else None)
+
+
+def _cursor_at(table: NoteTable, row: int) -> str:
+    packed = _CURSOR.pack(table["occurred_at"][row], table.note_id(row).bytes)
+    return base64.urlsafe_b64encode(packed).decode()
+
+
+def _after(access: Access, table: NoteTable, cursor: str) -> Mask:
+    try:
+        occurred_at, id_bytes = _CURSOR.unpack(base64.urlsafe_b64decode(cursor))
+    except (ValueError, struct.error):
+        raise Invalid.about("cursor", "Pass the previous reply's next_cursor unchanged.") from None
+    note_id = UUID(bytes=id_bytes)
+    last: Note | None = access.notes(trashed=None).filter(id=note_id).only("position").first()
+    if last is None:
+        # It has gone since. Repeating its contemporaries is better than skipping some.
+        return np.asarray(table["occurred_at"] <= occurred_at)
+    written_before = (table["position"] < last.position) | (
+        (table["position"] == last.position) & (table["key"] < id_key(note_id))
+    )
+    return np.asarray(
+        (table["occurred_at"] < occurred_at)
+        | (table["occurred_at"] == occurred_at) & written_before
+    )

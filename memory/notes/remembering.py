@@ -1,0 +1,66 @@
+"""Remembering one fact. The same fact, remembered again, stays one note."""
+
+from dataclasses import replace
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from memory.access import Access
+from memory.models import Note, NoteClass, Revision
+from memory.notes.changes import advance
+from memory.notes.creating import Draft, Prepared, prepare, store
+from memory.notes.editing import Change, revise
+from memory.notes.indexing import embed_now
+from memory.notes.labels import Labels, labels_of, readable_among
+from memory.notes.retries import earlier_results
+
+
+def remember(*, access: Access, draft: Draft) -> Revision:
+    prepared = prepare(access, replace(draft, note_class=NoteClass.MEMORY), timezone.now())
+    with transaction.atomic():
+        version = advance(prepared.space_id)
+        for earlier in earlier_results(access.actor, [draft.retry_key]).values():
+            return earlier
+        if twin := _current_twin(access, prepared):
+            twin.version = version
+            labels = _combined(access, labels_of(twin.current), draft.labels)
+            revision = revise(access, twin, Change(labels=labels, retry_key=draft.retry_key))
+        else:
+            (revision,) = store(access, [prepared])
+    embed_now(revision.note_id)
+    return revision
+
+
+def _current_twin(access: Access, prepared: Prepared) -> Note | None:
+    """A memory in the same words about the same subject, which recall would still return."""
+    new = prepared.revision
+    in_space = access.notes().filter(space_id=prepared.space_id)
+    twins = in_space.filter(
+        Q(current__expires_at=None) | Q(current__expires_at__gt=new.created_at),
+        note_class=NoteClass.MEMORY,
+        current__fingerprint=new.fingerprint,
+        current__subject=new.subject,
+        current__thread=new.thread,
+    ).exclude(id__in=new.supersedes)
+    if "occurred_at" in prepared.draft.labels:
+        # The same words about another moment are another event.
+        twins = twins.filter(current__occurred_at=new.occurred_at)
+    for twin in twins.select_related("current").order_by("-position"):
+        is_retired = in_space.filter(current__supersedes__icontains=str(twin.id)).exists()
+        if not is_retired and twin.current.body.split() == new.body.split():
+            return twin
+    return None
+
+
+def _combined(access: Access, kept: Labels, given: Labels) -> Labels:
+    """Saying a fact again adds to its labels. It never relaxes its protection."""
+    combined = kept | given
+    combined["classification"] = max(kept["classification"], combined["classification"])
+    combined["personal_data"] |= kept["personal_data"]
+    combined["tags"] = [*kept["tags"], *given.get("tags", [])]
+    combined["supersedes"] = [
+        *readable_among(access, kept["supersedes"]),
+        *given.get("supersedes", []),
+    ]
+    return combined

@@ -1,0 +1,81 @@
+"""Builds revisions, and checks what every revision must satisfy, whichever way it arrives."""
+
+from datetime import datetime
+from uuid import UUID
+
+from audit.proof.rows import Value
+from heartwood.actor import Actor
+from heartwood.errors import Invalid, TooLarge
+from memory.models import Revision
+from memory.notes.labels import MAX_SUPERSEDED, MAX_TAG_CHARS, MAX_TAGS, Labels, check_protection
+from memory.text.keywords import label_key, term_key
+from memory.text.storable import unstorable
+from memory.text.titles import title_from
+
+MAX_BODY_BYTES = 1024 * 1024
+MAX_CHARS = {"title": 300, "category": 200, "subject": 200, "thread": 200, "properties": 65_536}
+
+
+def fingerprint(body: str) -> int:
+    return term_key(" ".join(body.split()))
+
+
+def new_revision(
+    actor: Actor,
+    *,
+    note_id: UUID,
+    previous: Revision | None,
+    title: str,
+    body: str,
+    properties: str,
+    labels: Labels,
+    now: datetime,
+) -> Revision:
+    check_protection(actor, labels, previous)
+    tags = [tag.strip() for tag in labels.get("tags", []) if tag.strip()]
+    revision = Revision(
+        note_id=note_id,
+        number=previous.number + 1 if previous else 1,
+        author_id=actor.user_id,  # type: ignore[misc]  # An Access always has a user.
+        agent_name=actor.agent_name,
+        token_id=actor.token_id,
+        created_at=now,
+        title=title.strip() or title_from(body),
+        body=body,
+        properties=properties,
+        **{**labels, "tags": tags, "supersedes": list(map(str, labels.get("supersedes", [])))},
+    )
+    _check(revision)
+    first_spellings = {label_key(tag): tag for tag in reversed(tags)}
+    revision.tags = [tag for tag in dict.fromkeys(tags) if first_spellings[label_key(tag)] == tag]
+    revision.supersedes = list(dict.fromkeys(revision.supersedes))
+    revision.fingerprint = fingerprint(body)
+    return revision
+
+
+def _check(revision: Revision) -> None:
+    texts = {name: getattr(revision, name) for name in (*MAX_CHARS, "body")}
+    for name, text in (texts | {"tags": " ".join(revision.tags)}).items():
+        if problem := unstorable(text):
+            raise Invalid.about(name, problem)
+    if not revision.body.strip():
+        raise Invalid.about("body", "A note cannot be empty.")
+    if len(revision.body.encode()) > MAX_BODY_BYTES:
+        raise TooLarge.about("body", "A note may hold at most 1 MiB. Split it into several.")
+    for name, limit in MAX_CHARS.items():
+        if len(texts[name]) > limit:
+            raise Invalid.about(name, f"Use at most {limit} characters.")
+    if len(revision.tags) > MAX_TAGS or any(len(tag) > MAX_TAG_CHARS for tag in revision.tags):
+        raise Invalid.about("tags", f"Use at most {MAX_TAGS}, of {MAX_TAG_CHARS} characters each.")
+    if len(revision.supersedes) > MAX_SUPERSEDED:
+        raise Invalid.about("supersedes", f"Name at most {MAX_SUPERSEDED} notes.")
+
+
+def commitment(revision: Revision, space_id: UUID) -> dict[str, Value]:
+    """What a write's chain row says about a revision."""
+    return {
+        "note_id": str(revision.note_id),
+        "revision": revision.number,
+        "space_id": str(space_id),
+        "digest": revision.digest(),
+    }

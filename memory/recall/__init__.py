@@ -1,0 +1,1 @@
+"""Recall, as small stages. `pipeline` runs them in order."""

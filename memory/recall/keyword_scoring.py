@@ -1,0 +1,74 @@
+"""BM25, and exact identifiers, over the notes that the caller may read."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from uuid import UUID
+
+import numpy as np
+
+from memory.index.corpus import Corpus
+from memory.index.table import Floats, Mask, Rows
+from memory.text.keywords import QueryTerms
+
+K1 = 1.2
+B = 0.5
+
+
+@dataclass(frozen=True)
+class KeywordScores:
+    # About 1 for a note of average length that has each of the query's words once.
+    notes: Floats
+    # The share of the query's words, weighted by rarity, that each passage holds.
+    passage_coverage: Floats
+
+
+def score_keywords(corpus: Corpus, query: QueryTerms) -> KeywordScores:
+    bm25 = np.zeros(len(corpus), dtype=np.float32)
+    coverage = np.zeros(len(corpus), dtype=np.float32)
+    passage_coverage = np.zeros(len(corpus.note_of_passage), dtype=np.float32)
+    total_rarity = 0.0
+    for term in query.terms:
+        passages = corpus.occurrences(term)
+        rows, counts = _runs(corpus.note_of_passage.take(passages))
+        rarity = math.log(1 + (len(corpus) - len(rows) + 0.5) / (len(rows) + 0.5))
+        total_rarity += rarity
+        if len(rows):
+            damping = K1 * (1 - B) + K1 * B * corpus.relative_lengths.take(rows)
+            bm25[rows] += rarity * (K1 + 1) * counts / (counts + damping)
+            coverage[rows] += rarity
+            passage_coverage[passages] += rarity  # A repeated index adds once.
+    scale = 1 / total_rarity if total_rarity else 0.0
+    # One shared word out of five should not outweigh a match in meaning.
+    return KeywordScores(bm25 * np.sqrt(coverage) * scale**1.5, passage_coverage * scale)
+
+
+def _runs(rows: Rows) -> tuple[Rows, Floats]:
+    """Each run's value and length."""
+    if not len(rows):
+        return rows, np.zeros(0, dtype=np.float32)
+    bounds = np.concatenate(([0], np.flatnonzero(rows[1:] != rows[:-1]) + 1, [len(rows)]))
+    return rows.take(bounds[:-1]), (bounds[1:] - bounds[:-1]).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class IdentifierMatches:
+    # 1 for each identifier that a note holds, half if only as separate words, 4 for its own ID.
+    strength: Floats
+    # Notes that cannot be the answer, however close in meaning: INC-4021 when INC-4012 is asked.
+    ruled_out: Mask
+
+
+def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
+    strength = np.zeros(len(corpus), dtype=np.float32)
+    suspect = np.full(len(corpus), query.only_identifiers)
+    for identifier in query.identifiers:
+        exact = corpus.notes_with(identifier.whole)
+        look_alike = corpus.notes_with(identifier.shape) & ~exact
+        as_words = np.logical_and.reduce([corpus.notes_with(part) for part in identifier.parts])
+        strength += np.where(exact, 1, 0.5 * (as_words & ~look_alike))
+        suspect |= look_alike
+        with suppress(ValueError):
+            if (row := corpus.notes.row_of(UUID(identifier.whole))) is not None:
+                strength[row] += 4
+    return IdentifierMatches(strength, suspect & (strength == 0))

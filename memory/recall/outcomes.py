@@ -1,0 +1,127 @@
+"""What became of each candidate. Replies, explanations and the inspector all show these."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from uuid import UUID
+
+from heartwood.classification import Level
+from memory.recall.question import Question
+
+DROPPED_SHOWN = 5
+
+
+class Reason(StrEnum):
+    """Why a note was left out. Where several apply, the first here is given."""
+
+    FUTURE = "future"
+    SUPERSEDED = "superseded"
+    EXPIRED = "expired"
+    KIND = "kind"
+    CLASS = "class"
+    CATEGORY = "category"
+    TAGS = "tags"
+    AGE = "age"
+    IRRELEVANT = "irrelevant"
+    RANK = "rank"
+    BUDGET = "budget"
+
+
+NOT_CURRENT = (Reason.FUTURE, Reason.SUPERSEDED, Reason.EXPIRED)
+
+
+class Evidence(StrEnum):
+    FOUND = "found"
+    FILTERED = "filtered"
+    MISSING = "missing"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scored:
+    """A note's local scores, and its outcome so far. `reason` is None while it is still in."""
+
+    row: int
+    score: float
+    keyword: float = 0.0
+    vector: float | None = None
+    relevant: bool = True
+    reason: Reason | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate(Scored):
+    """A scored note with its text. `text` is the whole body, or if `partial` its best passages."""
+
+    note_id: UUID
+    revision: int = 1
+    title: str
+    text: str
+    body: str = ""
+    snippet: str = ""
+    partial: bool = False
+    words: int
+    space: str = ""
+    note_class: str
+    kind: str
+    occurred_at: datetime
+    classification: Level = Level.INTERNAL
+    personal_data: bool = False
+    successor_id: UUID | None = None
+    successor_title: str = ""
+
+
+def describe(
+    reason: Reason, question: Question, *, kind: str, note_class: str, successor_title: str
+) -> str:
+    match reason:
+        case Reason.SUPERSEDED if successor_title:
+            return f'superseded by "{successor_title}"'
+        case Reason.AGE:
+            days = question.filters.max_age_days
+            return f"older than {days} {'day' if days == 1 else 'days'}"
+    return {
+        Reason.FUTURE: "occurred after as_of",
+        Reason.SUPERSEDED: "superseded",
+        Reason.EXPIRED: "expired",
+        Reason.KIND: f"kind {kind} filtered",
+        Reason.CLASS: f"class {note_class} filtered",
+        Reason.CATEGORY: "in another category",
+        Reason.TAGS: "lacks a required tag",
+        Reason.IRRELEVANT: "below the relevance floor",
+        Reason.RANK: f"below top-{question.top_k}",
+        Reason.BUDGET: "exceeds word budget",
+    }[reason]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Every candidate with exactly one outcome. `results` is in the order that the caller gets."""
+
+    question: Question
+    evidence: Evidence
+    candidates: list[Candidate]  # Best local score first.
+    results: list[Candidate]
+    best_match: Candidate | None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def words(self) -> int:
+        return sum(result.words for result in self.results)
+
+    @property
+    def dropped(self) -> list[Candidate]:
+        """The best few relevant notes that were left out. A dropped best match is always one."""
+        dropped = [each for each in self.candidates if each.relevant and each.reason]
+        shown = dropped[:DROPPED_SHOWN]
+        if self.best_match in dropped[DROPPED_SHOWN:]:
+            shown[-1] = self.best_match
+        return shown
+
+    def detail(self, candidate: Candidate) -> str | None:
+        return candidate.reason and describe(
+            candidate.reason,
+            self.question,
+            kind=candidate.kind,
+            note_class=candidate.note_class,
+            successor_title=candidate.successor_title,
+        )

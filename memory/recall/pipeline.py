@@ -1,0 +1,125 @@
+"""A recall, top to bottom: authorize, filter, score, rank, judge, pack, record."""
+
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit import chain
+from audit.proof.rows import Value, millionths
+from memory import events
+from memory.access import Access
+from memory.index.cache import readable_corpus
+from memory.index.corpus import Corpus
+from memory.index.model import KEYWORDS_ONLY, Model, current_model
+from memory.recall.capture import capture_retrieval
+from memory.recall.explanations import keep_explanation
+from memory.recall.fetching import fetch
+from memory.recall.filtering import is_current, screen
+from memory.recall.judging import Judgement, judge
+from memory.recall.outcomes import Candidate, Outcome
+from memory.recall.packing import pack
+from memory.recall.question import Question
+from memory.recall.ranking import JUDGED, rank
+from memory.recall.scoring import score
+
+
+@dataclass(frozen=True)
+class Recall:
+    id: UUID
+    outcome: Outcome
+    judgement: Judgement
+
+
+def recall(*, access: Access, question: Question) -> Recall:
+    recall_id = uuid.uuid4()
+    candidates, warnings = _shortlist(access, question, (), timezone.now())
+    eligible = [each for each in candidates if each.relevant and each.reason is None]
+    judgement = judge(
+        access, recall_id=recall_id, query=question.query, candidates=eligible[:JUDGED]
+    )
+    outcome = replace(pack(candidates, question, judged_order=judgement.order), warnings=warnings)
+
+    record = _summary(access, outcome) | {
+        "ranker": judgement.ranker,
+        "ranker_reason": judgement.ranker_reason,
+        "decision_id": str(judgement.decision_id) if judgement.decision_id else None,
+    }
+    with transaction.atomic():
+        keep_explanation(access, recall_id=recall_id, outcome=outcome)
+        capture_retrieval(access, tool="recall", retrieval_id=recall_id, outcome=outcome)
+        chain.append(events.RECALLED, actor=access.actor, ref=recall_id, data=record)
+    return Recall(recall_id, outcome, judgement)
+
+
+def search(*, access: Access, question: Question) -> tuple[UUID, Outcome]:
+    """Like a recall, but never judged."""
+    retrieval_id = uuid.uuid4()
+    outcome = examine(access=access, question=question)
+    record = _summary(access, outcome)
+    with transaction.atomic():
+        if access.actor.is_agent:
+            capture_retrieval(access, tool="search", retrieval_id=retrieval_id, outcome=outcome)
+        chain.append(events.SEARCHED, actor=access.actor, ref=retrieval_id, data=record)
+    return retrieval_id, outcome
+
+
+def examine(
+    *, access: Access, question: Question, also: Iterable[UUID] = (), now: datetime | None = None
+) -> Outcome:
+    """The local outcome, with nothing recorded or sent. Readable notes in `also` are candidates."""
+    candidates, warnings = _shortlist(access, question, also, now or timezone.now())
+    return replace(pack(candidates, question), warnings=warnings)
+
+
+def _shortlist(
+    access: Access, question: Question, also: Iterable[UUID], now: datetime
+) -> tuple[list[Candidate], tuple[str, ...]]:
+    filters, model = question.filters, current_model()
+    corpus = readable_corpus(access, filters.space, model)
+    if not len(corpus):
+        return [], _warnings(corpus, model)
+    verdicts = screen(corpus.notes, filters, now)
+    scores, passage_scores = score(
+        corpus, question.query, model=model, current=is_current(verdicts), now=filters.as_of or now
+    )
+    also_rows = [row for row in map(corpus.notes.row_of, also) if row is not None]
+    ranked = rank(corpus.notes, scores, verdicts, question, also_rows)
+    candidates = fetch(
+        access, corpus, ranked, passage_scores=passage_scores, budget_words=question.budget_words
+    )
+    return candidates, _warnings(corpus, model)
+
+
+def _warnings(corpus: Corpus, model: Model | None) -> tuple[str, ...]:
+    if model is None:
+        return (KEYWORDS_ONLY,)
+    if waiting := len(corpus) - int(corpus.embedded.sum()):
+        notes = "1 note is" if waiting == 1 else f"{waiting} notes are"
+        return (f"{notes} still being embedded, and can be found only by keyword for now.",)
+    return ()
+
+
+def _summary(access: Access, outcome: Outcome) -> dict[str, Value]:
+    return {
+        "settings": outcome.question.without_text(access),
+        "evidence": outcome.evidence.value,
+        "count": len(outcome.results),
+        "results": [
+            {
+                "note_id": str(each.note_id),
+                "revision": each.revision,
+                "score": millionths(each.score),
+            }
+            for each in outcome.results
+        ],
+        # The reply gave their titles, so they were disclosed too.
+        "dropped": [
+            {"note_id": str(each.note_id), "reason": each.reason and each.reason.value}
+            for each in outcome.dropped
+        ],
+    }

@@ -1,0 +1,70 @@
+"""The rank stage: the few notes worth reading from the database, best first."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from memory.index.table import Mask, NoteTable
+from memory.recall.filtering import PASSED, REASONS, Verdicts, is_current
+from memory.recall.outcomes import DROPPED_SHOWN, Reason, Scored
+from memory.recall.question import OnMissing, Question
+from memory.recall.scoring import Scores
+
+JUDGED = 20
+NEAR_MISSES = 3
+
+
+def rank(
+    notes: NoteTable,
+    scores: Scores,
+    verdicts: Verdicts,
+    question: Question,
+    also: Iterable[int] = (),
+) -> list[Scored]:
+    """The best that passed, the best that were dropped, the nearest misses, and rows in `also`."""
+
+    def place(row: int) -> tuple[float, int, int, int]:
+        """Among equal scores, the newer note comes first."""
+        ties = (notes[column].item(row) for column in ("occurred_at", "position", "key"))
+        return (scores.final.item(row), *ties)  # type: ignore[return-value]
+
+    def best(among: Mask, count: int) -> list[int]:
+        rows = np.flatnonzero(among)
+        if len(rows) > count:
+            finals = scores.final.take(rows)
+            rows = rows[finals >= np.partition(finals, -count)[-count]]
+        if len(rows) > count:
+            keys = [notes[column][rows] for column in ("key", "position", "occurred_at")]
+            rows = rows[np.lexsort([*keys, scores.final[rows]])[-count:]]
+        return list(rows.tolist())
+
+    passed = verdicts == PASSED
+    dropped = scores.relevant & ~passed
+    # Without a relevant current note, the evidence is missing and the nearest may stand in.
+    use_closest = (
+        question.on_missing is OnMissing.CLOSEST
+        and not (scores.relevant & is_current(verdicts)).any()
+    )
+    rows = {
+        *best(scores.relevant & passed, max(question.top_k + DROPPED_SHOWN, JUDGED)),
+        *best(dropped, DROPPED_SHOWN),
+        *best(dropped & is_current(verdicts), 1),
+        *best(passed & ~scores.relevant, question.top_k if use_closest else NEAR_MISSES),
+        *also,
+    }
+    ranked = []
+    for row in sorted(rows, key=place, reverse=True):
+        relevant, vector = scores.relevant.item(row), scores.vector.item(row)
+        below_floor = None if relevant or use_closest else Reason.IRRELEVANT
+        ranked.append(
+            Scored(
+                row=row,
+                score=round(scores.final.item(row), 6),
+                keyword=round(scores.keyword.item(row), 6),
+                vector=None if math.isnan(vector) else round(vector, 6),
+                relevant=relevant,
+                reason=REASONS[verdicts.item(row)] or below_floor,
+            )
+        )
+    return ranked

@@ -1,0 +1,125 @@
+"""The score stage: how well each note matches, and whether it is relevant at all.
+
+docs/recall.md gives the reasons for these weights. The benchmark shows what a change does.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from memory.index.corpus import Corpus
+from memory.index.model import DEFAULT_FLOOR, Model
+from memory.index.table import Floats, Mask, microseconds
+from memory.recall.keyword_scoring import match_identifiers, score_keywords
+from memory.text.dates import Period, named_periods
+from memory.text.keywords import STOP_WORDS, query_terms
+
+KEYWORD_WEIGHT = 0.55
+IDENTIFIER_BONUS = 0.25
+DATE_BONUS = 0.15
+# People often write an event down some days after it.
+DATE_SLACK = (timedelta(days=1), timedelta(days=7))
+
+# The shares of a note's score that go to its neighbours in a thread.
+TO_NEXT = 0.25
+TO_ANSWER = 0.65
+TO_PREVIOUS = 0.2
+TO_TWO_AWAY = 0.2
+
+# Similarity is the cosine plus this much for holding all of the query's words.
+COVERAGE_WEIGHT = 0.2
+# A passage with this share of the query's words is relevant whatever its cosine.
+STRONG_COVERAGE = 0.6
+COVERAGE_WITHOUT_VECTOR = 0.2
+
+_EVENT_WORDS = STOP_WORDS | {"happen", "happened", "notes", "anything", "everything"}
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One value a note, in the corpus's order."""
+
+    final: Floats
+    relevant: Mask
+    keyword: Floats
+    vector: Floats  # NaN where a note or the query has none.
+
+
+def score(
+    corpus: Corpus, query: str, *, model: Model | None, current: Mask, now: datetime
+) -> tuple[Scores, Floats]:
+    """The notes' scores, and each passage's similarity. Only `current` notes lift neighbours."""
+    terms = query_terms(query)
+    keywords = score_keywords(corpus, terms)
+    coverage = corpus.best_of_passages(keywords.passage_coverage)
+    passage_cosines = (
+        corpus.cosines(model.embed(query)) if model else np.zeros_like(keywords.passage_coverage)
+    )
+    cosine = corpus.best_of_passages(passage_cosines)
+    floor = model.floor if model else DEFAULT_FLOOR
+
+    final = KEYWORD_WEIGHT * keywords.notes + (1 - KEYWORD_WEIGHT) * cosine
+    similarity = cosine + COVERAGE_WEIGHT * coverage
+    relevant = (similarity >= floor) | (coverage >= STRONG_COVERAGE)
+    if not corpus.embedded.all():
+        waiting = ~corpus.embedded
+        final[waiting] = np.maximum(final, keywords.notes)[waiting]
+        relevant |= waiting & (coverage >= COVERAGE_WITHOUT_VECTOR)
+        cosine = np.where(waiting, np.nan, cosine)
+
+    identifiers = match_identifiers(corpus, terms) if terms.identifiers else None
+    if identifiers:
+        relevant = relevant & ~identifiers.ruled_out | (identifiers.strength >= 1)
+        if terms.only_identifiers:
+            relevant = identifiers.strength > 0
+
+    if corpus.follows.any():
+        above_average = np.maximum(final - float(final.mean(dtype=np.float64)), 0)
+        final = final + _from_neighbours(corpus, above_average * current)
+        lent = _from_neighbours(corpus, np.maximum(similarity, floor) * (relevant & current))
+        lifted = (lent > 0) & (similarity + lent >= floor)
+        relevant |= lifted & ~identifiers.ruled_out if identifiers else lifted
+
+    if identifiers:
+        final += IDENTIFIER_BONUS * identifiers.strength
+    periods, rest = named_periods(query, now)
+    if periods:
+        during = _occurred(corpus, periods)
+        final += DATE_BONUS * during + DATE_BONUS * _occurred(corpus, periods, *DATE_SLACK)
+        if _EVENT_WORDS.issuperset(word for word in map(_letters, rest.split()) if word):
+            relevant |= during
+
+    passage_similarity = passage_cosines + 2 * COVERAGE_WEIGHT * keywords.passage_coverage
+    return Scores(final, relevant, keywords.notes, cosine), passage_similarity
+
+
+def _from_neighbours(corpus: Corpus, values: Floats) -> Floats:
+    """What each note receives from the notes around it in its thread."""
+    follows = corpus.follows
+    two_apart = follows[1:] & follows[:-1]
+    received = np.zeros_like(values)
+    forward = TO_NEXT * values + (TO_ANSWER - TO_NEXT) * (values * corpus.notes["asks"])
+    received[1:] += forward[:-1] * follows
+    received[:-1] += TO_PREVIOUS * values[1:] * follows
+    received[2:] += TO_TWO_AWAY * values[:-2] * two_apart
+    received[:-2] += TO_TWO_AWAY * values[2:] * two_apart
+    return received
+
+
+def _occurred(
+    corpus: Corpus,
+    periods: list[Period],
+    before: timedelta = timedelta(),
+    after: timedelta = timedelta(),
+) -> Mask:
+    times = corpus.notes["occurred_at"]
+    within = np.zeros(len(corpus), dtype=np.bool_)
+    for period in periods:
+        start, end = microseconds(period.start - before), microseconds(period.end + after)
+        within |= (times >= start) & (times < end)
+    return within
+
+
+def _letters(word: str) -> str:
+    return "".join(filter(str.isalnum, word))

@@ -1,0 +1,1 @@
+"""Pure functions on text: keywords, passages, word counts, dates and edits."""

@@ -1,0 +1,171 @@
+"""The base of every tool's arguments, and the groups of them that tools share."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import fields as dataclass_fields
+from difflib import get_close_matches
+from typing import Any, cast
+
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.settings import api_settings
+
+from heartwood.classification import Level
+from heartwood.errors import Invalid
+from memory.models import Kind, NoteClass
+from memory.notes.labels import MAX_SUPERSEDED, MAX_TAG_CHARS, MAX_TAGS, Labels
+from memory.notes.retries import RetryKey
+from memory.notes.revisions import MAX_CHARS
+from memory.recall.question import MAX_AGE_DAYS, Filters
+from memory.tools.fields import Choice, Expiry, Id, LooseList, Moment, Slug, Text
+
+MAX_PROBLEMS = 10
+
+KINDS = {kind.value: kind for kind in Kind}
+CLASSES = {note_class.value: note_class for note_class in NoteClass}
+LEVELS = {level.label: level for level in Level}
+
+
+class Shape(serializers.Serializer[Any]):
+    """A serializer whose field `note_class` appears as `class`, which Python reserves."""
+
+    def get_fields(self) -> dict[str, Any]:
+        fields = super().get_fields()
+        if field := fields.get("note_class"):
+            field.source = field.source or "note_class"
+        return {
+            name.removeprefix("note_") if name == "note_class" else name: each
+            for name, each in fields.items()
+        }
+
+
+class Arguments(Shape):
+    """Null means "not given", and an unknown name is an error, never ignored."""
+
+    def parse(self, data: object) -> dict[str, Any]:
+        try:
+            parsed: dict[str, Any] = self.run_validation({} if data is None else data)
+        except ValidationError as error:
+            problems = dict(list(_flatten(error.detail, ""))[:MAX_PROBLEMS])
+            message = " ".join(
+                f"{name}: {' '.join(texts)}" if name else " ".join(texts)
+                for name, texts in problems.items()
+            )
+            raise Invalid(message, fields={k: v for k, v in problems.items() if k}) from None
+        return parsed
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            raise ValidationError({"": ["The arguments must be a JSON object."]})
+        if unknown := [name for name in data if name not in self.fields][:MAX_PROBLEMS]:
+            raise ValidationError({printable(name): [self._hint(name)] for name in unknown})
+        return super().to_internal_value({k: v for k, v in data.items() if v is not None})
+
+    def _hint(self, unknown: str) -> str:
+        if nearest := get_close_matches(unknown[:100].lower(), list(self.fields), n=1):
+            return f"Unknown argument. Did you mean {nearest[0]}?"
+        return f"Unknown argument. This tool takes: {', '.join(self.fields) or 'none'}."
+
+
+def printable(name: str) -> str:
+    """A caller's made-up name, safe to repeat in a reply."""
+    return name[:100].encode(errors="replace").decode().replace("\x00", "?")
+
+
+def _flatten(detail: Any, path: str) -> Iterator[tuple[str, list[str]]]:
+    if isinstance(detail, Mapping):
+        for name, inner in detail.items():
+            if isinstance(name, int):
+                yield from _flatten(inner, f"{path}[{name}]")
+            elif name in ("", api_settings.NON_FIELD_ERRORS_KEY):
+                yield from _flatten(inner, path)
+            else:
+                yield from _flatten(inner, f"{path}.{name}" if path else name)
+    else:
+        yield path, [str(message) for message in detail]
+
+
+def tags_field(help_text: str) -> LooseList:
+    return LooseList(
+        child=Text(max_length=MAX_TAG_CHARS),
+        max_length=MAX_TAGS,
+        required=False,
+        help_text=help_text,
+    )
+
+
+def short_text(name: str, help_text: str) -> Text:
+    return Text(max_length=MAX_CHARS[name], allow_blank=True, required=False, help_text=help_text)
+
+
+class FilterArguments(Arguments):
+    space = Slug(required=False, help_text="Only this space. Default: every space you may read.")
+    note_class = Choice(CLASSES, required=False, help_text="note: documents. memory: single facts.")
+    kind = Choice(KINDS, required=False, help_text="Only notes of this kind.")
+    category = short_text("category", "Only notes in this category.")
+    tags = tags_field("Only notes that have all of these tags.")
+    max_age_days = serializers.IntegerField(
+        min_value=0,
+        max_value=MAX_AGE_DAYS,
+        required=False,
+        help_text="Leave out notes older than this. An old note may still be the right one.",
+    )
+    include_superseded = serializers.BooleanField(
+        required=False, help_text="Also return notes that a newer one has retired."
+    )
+    as_of = Moment(required=False, help_text="Answer as things stood at this time.")
+
+
+def filters_in(arguments: Mapping[str, Any]) -> Filters:
+    given = {
+        each.name: arguments[each.name]
+        for each in dataclass_fields(Filters)
+        if each.name in arguments
+    }
+    given["tags"] = tuple(given.get("tags", ()))
+    return Filters(**given)
+
+
+def idempotency_key_field() -> Text:
+    return Text(
+        max_length=200,
+        required=False,
+        help_text="Any unique string. Sending the same call with it again stores nothing new.",
+    )
+
+
+class LabelArguments(Arguments):
+    kind = Choice(
+        KINDS,
+        required=False,
+        help_text="semantic: a fact (default). episodic: an event. procedural: how to do a thing.",
+    )
+    category = short_text("category", "A free-text category.")
+    tags = tags_field("Free-text tags.")
+    classification = Choice(
+        LEVELS, required=False, help_text="Who may read it. Default: internal. You cannot lower it."
+    )
+    personal_data = serializers.BooleanField(
+        required=False, help_text="True keeps it from any outside service. You cannot clear it."
+    )
+    subject = short_text("subject", "Whom it is about, so that it can be erased on request.")
+    occurred_at = Moment(required=False, help_text="When it happened or was learned. Default: now.")
+    expires_at = Expiry(required=False, help_text='Not recalled after this. "never" lifts it.')
+    thread = short_text("thread", "Groups consecutive notes, such as one conversation's turns.")
+    supersedes = LooseList(
+        child=Id(),
+        max_length=MAX_SUPERSEDED,
+        required=False,
+        help_text="IDs of notes in the same space that this one replaces.",
+    )
+    idempotency_key = idempotency_key_field()
+
+
+def labels_in(arguments: Mapping[str, Any]) -> Labels:
+    return cast(Labels, {k: v for k, v in arguments.items() if k in Labels.__annotations__})
+
+
+def retry_key_in(arguments: Mapping[str, Any], tool_name: str) -> RetryKey | None:
+    if key := arguments.get("idempotency_key"):
+        return RetryKey.of(key, json.dumps([tool_name, arguments], sort_keys=True, default=str))
+    return None

@@ -1,0 +1,60 @@
+"""The tools that remember one fact."""
+
+from typing import Any
+
+from heartwood.errors import Invalid
+from heartwood.models import User
+from memory.access import Access
+from memory.models import PERSONAL, Scope
+from memory.notes.creating import Draft
+from memory.notes.labels import Labels
+from memory.notes.remembering import remember
+from memory.tools.advice import write_reply
+from memory.tools.arguments import LabelArguments, labels_in, retry_key_in
+from memory.tools.fields import Slug, Text
+from memory.tools.registry import tool
+from memory.tools.results import WriteResult
+
+
+class FactArguments(LabelArguments):
+    fact = Text(help_text="One fact, in a sentence that makes sense on its own.")
+
+
+class ProjectFactArguments(FactArguments):
+    space = Slug(help_text="The project's space. whoami lists them.")
+
+
+@tool(scope=Scope.WRITE, arguments=FactArguments, result=WriteResult)
+def remember_about_user(access: Access, arguments: dict[str, Any]) -> object:
+    """Remember one lasting fact about the person whom you work for, such as a preference.
+
+    It goes to their personal space, marked as personal data. If it replaces an earlier fact, name
+    that one in `supersedes` rather than leave the two to contradict. Never store secrets.
+    """
+    if all(space.slug != PERSONAL for space in access.spaces):
+        raise Invalid("This token excludes the personal space. Use remember_about_project.")
+    owner = User.objects.get(id=str(access.actor.user_id))
+    defaults: Labels = {"personal_data": True, "subject": owner.username}
+    return _remember(access, arguments, "remember_about_user", defaults)
+
+
+@tool(scope=Scope.WRITE, arguments=ProjectFactArguments, result=WriteResult)
+def remember_about_project(access: Access, arguments: dict[str, Any]) -> object:
+    """Remember one lasting fact, decision or convention for everyone in a project's space.
+
+    If it replaces an earlier fact, name that one in `supersedes` rather than leave the two to
+    contradict. Never store secrets.
+    """
+    return _remember(access, arguments, "remember_about_project", {})
+
+
+def _remember(
+    access: Access, arguments: dict[str, Any], tool_name: str, defaults: Labels
+) -> dict[str, object]:
+    draft = Draft(
+        body=arguments["fact"],
+        space=arguments.get("space"),
+        labels=defaults | labels_in(arguments),
+        retry_key=retry_key_in(arguments, tool_name),
+    )
+    return write_reply(remember(access=access, draft=draft))

@@ -1,0 +1,40 @@
+"""The per-token rate limit. Each server process counts for itself, so it needs no Redis."""
+
+import math
+import threading
+import time
+from collections import Counter
+from uuid import UUID
+
+from django.conf import settings
+
+from heartwood.actor import Actor
+from heartwood.errors import RateLimited
+
+WINDOW_SECONDS = 60
+
+
+class _Window:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.ends_at = 0.0
+        self.calls: Counter[UUID | None] = Counter()
+
+
+_window = _Window()
+
+
+def count_call(actor: Actor) -> None:
+    now = time.monotonic()
+    with _window.lock:
+        if now >= _window.ends_at:
+            _window.ends_at = now + WINDOW_SECONDS
+            _window.calls.clear()
+        _window.calls[actor.token_id] += 1
+        if _window.calls[actor.token_id] <= settings.CALLS_PER_MINUTE:
+            return
+        wait = math.ceil(_window.ends_at - now)
+    raise RateLimited(
+        f"This token may make {settings.CALLS_PER_MINUTE} calls a minute. Wait {wait} s.",
+        retry_after=wait,
+    )
