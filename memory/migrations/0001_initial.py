@@ -359,6 +359,7 @@ class Migration(migrations.Migration):
                 ("start", models.PositiveIntegerField()),
                 ("end", models.PositiveIntegerField()),
                 ("terms", models.BinaryField(help_text="A 64-bit key for each keyword.")),
+                ("asks", models.BooleanField(help_text="Whether it holds a question.")),
                 (
                     "model",
                     models.CharField(blank=True, help_text="What made the vector.", max_length=200),
