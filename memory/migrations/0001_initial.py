@@ -165,6 +165,36 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Pin",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("set_name", models.CharField(blank=True, max_length=100)),
+                ("position", models.PositiveIntegerField()),
+                (
+                    "note",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pins",
+                        to="memory.note",
+                    ),
+                ),
+                (
+                    "space",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pins",
+                        to="memory.space",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="note",
             name="space",
@@ -348,6 +378,51 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ImportRecord",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "place",
+                    models.CharField(
+                        db_index=True, help_text="A digest, never a path.", max_length=64
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(
+                        help_text="The last one that agreed with the file."
+                    ),
+                ),
+                (
+                    "stated",
+                    models.JSONField(help_text="The names of the labels that the file gave."),
+                ),
+                ("origin_id", models.UUIDField(db_index=True, null=True)),
+                ("origin_revision", models.PositiveIntegerField(default=0)),
+                (
+                    "note",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="imports",
+                        to="memory.note",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("note", "place"), name="one_record_a_note_and_place"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Passage",
             fields=[
                 (
@@ -411,6 +486,12 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="only_personal_spaces_have_owners",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pin",
+            constraint=models.UniqueConstraint(
+                fields=("space", "note"), name="one_pin_a_note_and_space"
             ),
         ),
         migrations.AddIndex(
