@@ -29,9 +29,12 @@ def dispatch(judged: JudgedRecall) -> Future[None]:
 
 
 def _deliver(judged: JudgedRecall) -> None:
+    decision_id = str(judged.id)
     if not settings.REDIS_URL:
-        tasks.send(str(judged.id))
-    elif not background.publish(tasks.send, str(judged.id), expires=judged.deadline):
+        tasks.send(decision_id)
+    elif not background.publish(
+        tasks.send, decision_id, queue=tasks.QUEUE, expires=judged.deadline
+    ):
         outbox.settle(judged.id, Reply(reason=Reason.NO_BROKER))
 
 

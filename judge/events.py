@@ -5,6 +5,7 @@ from audit.events import declare
 POLICY_CHANGED = declare("judge.policy_changed", "changed the judge's policy")
 HOLD_PLACED = declare("judge.hold_placed", "put the judge on hold")
 HOLD_RELEASED = declare("judge.hold_released", "released the judge's hold")
+PREVIEWED = declare("judge.previewed", "previewed a judge request")
 
 # These three are filed under the egress decision's ID.
 REQUEST_PREPARED = declare("judge.prepared", "had a request prepared for the judge")

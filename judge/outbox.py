@@ -92,7 +92,11 @@ def settle_overdue() -> None:
     overdue = JudgedRecall.objects.filter(
         stage__in=[Stage.WAITING, Stage.SENDING], deadline__lt=timezone.now() - GRACE
     )
-    for decision_id in list(overdue.values_list("id", flat=True)):
+    decision_ids = list(overdue.values_list("id", flat=True))
+    if decision_ids:
+        # First and apart, so that expired words are gone even if a record cannot be written.
+        OutboxItem.objects.filter(judged__in=overdue).delete()
+    for decision_id in decision_ids:
         settle(decision_id, Reply(reason=Reason.INTERRUPTED), if_unclaimed=Reason.NO_WORKER)
 
 

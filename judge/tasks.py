@@ -11,7 +11,7 @@ from judge import outbox, sending, workers
 QUEUE = "judge"
 
 
-@app.task(name="judge.send", queue=QUEUE)
+@app.task(name="judge.send")
 def send(decision_id: str) -> None:
     sending.send(UUID(decision_id))
 

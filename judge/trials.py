@@ -6,11 +6,14 @@ and must not be stored. A trial that is lost in a crash has therefore sent nothi
 
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
 
 from django.conf import settings
+from django.dispatch import receiver
 
 from heartwood import background
+from heartwood.server import server_stopping
 from judge import outbox
 from judge.dispatch import dispatch, run_on
 from judge.preparing import Case, prepare
@@ -20,6 +23,7 @@ MAX_WAITING = 500
 # Recalls come in bursts. Trial work waits for a gap between them, but not for long.
 LULL_SECONDS = 0.05
 PATIENCE_SECONDS = 2.0
+FINISH_SECONDS = 10
 
 _preparer = ThreadPoolExecutor(1, "judge-prepare")
 _places = threading.BoundedSemaphore(MAX_WAITING)
@@ -36,10 +40,7 @@ def start(case: Case) -> None:
 
 
 def _run(case: Case, started: float) -> None:
-    while (
-        wait := min(_last_started + LULL_SECONDS, started + PATIENCE_SECONDS) - time.monotonic()
-    ) > 0:
-        time.sleep(wait)
+    _wait_for_a_lull(until=started + PATIENCE_SECONDS)
     if prepare(case, stop_for=Reason.INTERRUPTED if background.stopping() else None) is None:
         dispatch(case.judged)
     if settings.REDIS_URL:
@@ -47,6 +48,16 @@ def _run(case: Case, started: float) -> None:
         outbox.settle_overdue()
 
 
+def _wait_for_a_lull(*, until: float) -> None:
+    while (seconds := min(_last_started + LULL_SECONDS, until) - time.monotonic()) > 0:
+        time.sleep(seconds)
+
+
 def finish(timeout: float) -> None:
     """Wait until every trial so far has its first chain row."""
-    _preparer.submit(lambda: None).result(timeout)
+    wait([_preparer.submit(lambda: None)], timeout)
+
+
+@receiver(server_stopping)
+def _finish_before_exit(**_: Any) -> None:
+    finish(FINISH_SECONDS)

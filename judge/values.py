@@ -13,12 +13,12 @@ MAX_CANDIDATES = 20
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Candidate:
-    """`text` is the part of the note's `body` that matched. Only it and the title can be sent."""
+    """`passage` is the stretch of `body` that matched best, for when the whole is too long."""
 
     note_id: UUID
     revision: int
     title: str = field(repr=False)
-    text: str = field(repr=False)
+    passage: str = field(repr=False)
     body: str = field(repr=False)
     classification: Level
     personal_data: bool

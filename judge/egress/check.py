@@ -10,7 +10,7 @@ from uuid import UUID
 from heartwood.classification import Level
 from judge.egress import scanner
 from judge.egress.scanner import SecretScanner
-from judge.egress.text import normalize, trim
+from judge.egress.text import normalize, trim, widen
 from judge.values import Candidate, Detail, Reason
 
 logger = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ def _check_words(
 
     # Whole notes are scanned, because a passage or a trim can cut a secret in two.
     query = normalize(query)
-    whole_notes = [normalize(_with_title(each, each.body)) for each in candidates]
+    whole_notes = [normalize(_with_title(each.title, each.body)) for each in candidates]
     found = [scan(text) for text in [query, *whole_notes]]
     if any(found):
         return _hold_back(Reason.SECRET, candidates, found, Counter())
@@ -100,20 +100,24 @@ def _check_words(
         return trim(scrubbed, max_bytes)
 
     query = scrub_and_trim(query, QUERY_BYTES)
-    memories = [
-        scrub_and_trim(normalize(_with_title(each, each.text)), MEMORY_BYTES) for each in candidates
-    ]
+    memories = [scrub_and_trim(normalize(_memory(each)), MEMORY_BYTES) for each in candidates]
     found = [scan(text) + scrub(text)[1] for text in [query, *memories]]
     if any(found):
         return _hold_back(Reason.STILL_SENSITIVE, candidates, found, replaced)
     return Decision(findings=replaced, query=query, memories=memories)
 
 
-def _with_title(candidate: Candidate, text: str) -> str:
-    """A title that was cut from the body adds nothing, and may end in half of a card number."""
-    title = " ".join(candidate.title.rstrip("….").split())
-    opening = " ".join(candidate.body[:OPENING_CHARACTERS].split()).lstrip("#>*- ")
-    return text if opening.startswith(title) else f"{candidate.title}\n{text}"
+def _memory(candidate: Candidate) -> str:
+    """A title that was cut from a first line is left out: it may end in half of a card number."""
+    text = candidate.body
+    if len(candidate.title.encode()) + len(text.encode()) >= MEMORY_BYTES and candidate.passage:
+        text = widen(candidate.passage, within=text)
+    return text if candidate.title.endswith("…") else _with_title(candidate.title, text)
+
+
+def _with_title(title: str, text: str) -> str:
+    opening = " ".join(text[:OPENING_CHARACTERS].split()).lstrip("#>*- ")
+    return text if opening.startswith(title.rstrip("…")) else f"{title}\n{text}"
 
 
 def _hold_back(

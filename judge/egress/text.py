@@ -1,5 +1,6 @@
 """Puts text in the one form that is both scanned and sent."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -15,6 +16,8 @@ UNSEEN_CODE_POINTS = {
 # The hyphen, the non-breaking hyphen, the figure dash, the en dash and the minus sign.
 HYPHENS = "\u2010\u2011\u2012\u2013\u2212"
 LONGEST_WORD = 80
+# The rest of a word, and any further words with digits in them.
+RUN_ON = re.compile(r"\S*(?: [^\s\d]*\d\S*)*")
 
 
 def normalize(text: str) -> str:
@@ -32,6 +35,16 @@ def _plain(character: str) -> str:
     if character in HYPHENS:
         return "-"
     return str(unicodedata.decimal(character, character))
+
+
+def widen(passage: str, *, within: str) -> str:
+    """The passage with the rest of any address or spaced number that its ends cut in two."""
+    start = within.index(passage)
+    end = start + len(passage)
+    # What comes before is read backwards.
+    before = RUN_ON.match(within[max(start - LONGEST_WORD, 0) : start][::-1])
+    after = RUN_ON.match(within[end : end + LONGEST_WORD])
+    return within[start - (before.end() if before else 0) : end + (after.end() if after else 0)]
 
 
 def trim(text: str, max_bytes: int) -> str:

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.any_database
 
 def candidate(text, **fields):
     defaults = {"title": "", "body": text, "classification": Level.INTERNAL, "personal_data": False}
-    return Candidate(note_id=uuid.uuid4(), revision=1, text=text, score=0.5, **defaults | fields)
+    return Candidate(note_id=uuid.uuid4(), revision=1, passage=text, score=0.5, **defaults | fields)
 
 
 def decide(*candidates, query="How do we deploy?", ceiling=Level.INTERNAL, seconds=300):
@@ -148,7 +148,11 @@ def test_no_cut_leaves_half_of_a_value():
     at_the_window = [f"{addresses}{'y' * shift} {card} and on" for shift in range(0, 24, 4)]
     cut_title = candidate(f"Pay with {card}", title="Pay with 4111 1111 11…")
 
-    decision = decide(cut_title, *map(candidate, [at_the_trim, *at_the_window]))
+    long_note = f"{'Filler. ' * 200}Pay with {card} or ask.{' Filler.' * 200}"
+    cut_passages = [candidate(each, body=long_note) for each in ("with 4111 1111", "1111 or ask.")]
+
+    decision = decide(cut_title, *cut_passages, *map(candidate, [at_the_trim, *at_the_window]))
+    assert decision.memories[1:3] == ["with [CARD]", "[CARD] or ask."]
     assert decision.reason is None
     assert not any("4111" in memory for memory in decision.memories)
 

@@ -1,0 +1,130 @@
+"""What can happen between the moment a request is prepared and the moment a worker takes it."""
+
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from heartwood.classification import Level
+from judge import outbox, service, tasks, trials
+from judge.models import JudgedRecall, OutboxItem
+from tests.judge.conftest import QUERY, decision_of, record_of
+from tests.support.jev import FakeJev
+
+
+@pytest.fixture
+def queue(opt_in, agent, notes, monkeypatch):
+    """Makes a trial recall whose request stays in the outbox until the test delivers its task."""
+    monkeypatch.setattr(trials, "dispatch", lambda judged: None)
+
+    def recall(query=QUERY):
+        opt_in("trial")
+        reply = agent.recall(query=query)
+        trials.finish(timeout=90)
+        assert OutboxItem.objects.filter(pk=decision_of(reply)).exists()
+        return reply
+
+    return recall
+
+
+def deliver(reply):
+    tasks.send(decision_of(reply))
+    record = record_of(reply)
+    assert not OutboxItem.objects.filter(pk=decision_of(reply)).exists()
+    return record["reason"], record["detail"]
+
+
+def test_a_task_delivered_many_times_sends_once(jev, queue):
+    def run(_):
+        tasks.send(decision_of(reply))
+        connection.close()
+
+    reply = queue()
+    waiting = bytes(OutboxItem.objects.get().body)
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(run, range(4)))
+    assert deliver(reply) == (None, None)
+    tasks.send(str(uuid.uuid4()))
+    assert [each.body for each in jev.received] == [waiting]
+
+
+def test_the_worker_checks_everything_again(jev, queue, opt_in, settings):
+    reply = queue()
+    opt_in("off")
+    assert deliver(reply) == ("opted_out", None)
+
+    reply = queue()
+    service.set_hold(held=True)
+    assert deliver(reply) == ("operator_hold", None)
+    service.set_hold(held=False)
+
+    reply = queue()
+    JudgedRecall.objects.update(deadline=timezone.now())
+    assert deliver(reply) == ("no_worker", None)
+
+    reply = queue()
+    with FakeJev() as other_host:
+        settings.TYPESAFE_BASE_URL = other_host.url
+        assert deliver(reply) == ("egress_refused", "other_host")
+    settings.TYPESAFE_BASE_URL = jev.url
+
+    reply = queue()
+    opt_in("trial", Level.PUBLIC)
+    assert deliver(reply) == ("egress_refused", "policy_changed")
+    assert jev.received == other_host.received == []
+
+
+def test_the_sweep_wipes_and_records_what_expired(jev, queue, run_background):
+    expired, fresh = queue(), queue()
+    JudgedRecall.objects.filter(id=decision_of(expired)).update(
+        deadline=timezone.now() - timedelta(minutes=1)
+    )
+    run_background()
+
+    assert [str(item.pk) for item in OutboxItem.objects.all()] == [decision_of(fresh)]
+    record = record_of(expired)
+    assert (record["reason"], record["send_attempted"]) == ("no_worker", False)
+    tasks.send(decision_of(expired))
+    assert jev.received == []
+
+
+def test_erasure_wipes_the_requests_that_it_touches(jev, queue, notes, acme, owner, outsider):
+    untouched = queue()
+    assert not outbox.wipe(organization_id=acme.id, note_ids=[uuid.uuid4()], user_id=uuid.uuid4())
+    assert not outbox.wipe(organization_id=outsider.organization.id, user_id=owner.user.id)
+    assert deliver(untouched) == (None, None)
+
+    for selector in [
+        {"note_ids": [uuid.UUID(notes.jevs_best)]},
+        {"user_id": owner.user.id},
+        {"mentioning": "JÖRG"},
+    ]:
+        reply = queue(f"{QUERY} Jörg asks.")
+        assert outbox.wipe(organization_id=acme.id, **selector) == 1
+        assert deliver(reply) == ("erased", None)
+    assert len(jev.received) == 1
+
+
+def test_a_trial_notices_what_changed_before_its_check(
+    jev, opt_in, agent, notes, acme, monkeypatch
+):
+    cases, start = [], trials.start
+    monkeypatch.setattr(trials, "start", cases.append)
+    opt_in("trial")
+
+    reply = agent.recall(query=QUERY)
+    outbox.wipe(organization_id=acme.id, note_ids=[uuid.UUID(notes.jevs_best)])
+    start(cases.pop())
+    assert (record_of(reply)["reason"], record_of(reply)["request_hash"]) == ("erased", None)
+
+    reply = agent.recall(query=QUERY)
+    opt_in("off")
+    start(cases.pop())
+    assert (record_of(reply)["detail"], record_of(reply)["request_hash"]) == (
+        "policy_changed",
+        None,
+    )
+    assert jev.received == []
