@@ -1,0 +1,17 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from audit.backup import take_backup
+from heartwood.commands import HeartwoodCommand
+
+
+class Command(HeartwoodCommand):
+    help = "Copy a SQLite installation's database, keys and checkpoints, even while it runs."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", metavar="DIR", help="A new or empty folder.")
+
+    def handle(self, *, folder: str, **options: Any) -> None:
+        take_backup(Path(folder).absolute())
+        self.stdout.write(f"Backed up to {folder}. It holds every note and key: keep it private.")
