@@ -1,7 +1,7 @@
 """Streams a chain out of the database, believing nothing that the database says."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -132,10 +132,10 @@ def _column_that_disagrees(columns: _Columns, fields: dict[str, Any]) -> str | N
 
 
 def _same_time(column: str, hashed: str) -> bool:
+    # SQLite stores UTC without saying so.
+    zoned = column if "+" in column else f"{column}Z"
     try:
-        stored = datetime.fromisoformat(column)
-        # SQLite stores UTC without saying so.
-        return stored.replace(tzinfo=stored.tzinfo or UTC) == datetime.fromisoformat(hashed)
+        return datetime.fromisoformat(zoned) == datetime.fromisoformat(hashed)
     except ValueError:
         return False
 

@@ -34,6 +34,7 @@ def completed_by(rows: Iterable[Row]) -> dict[Span, str]:
     return {
         Span(row.seq + 1 - 2**level, row.seq + 1): row.subtrees[level].hex()
         for row in rows
+        if len(row.subtrees) > LOWEST_STORED_LEVEL
         for level in range(LOWEST_STORED_LEVEL, len(row.subtrees))
     }
 

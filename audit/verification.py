@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 from uuid import UUID
 
-from django.utils.module_loading import autodiscover_modules
-
 from audit import signing, tree
 from audit.alerts import Source, clear_alert, raise_alert
 from audit.proof.checkpoints import Checkpoint
@@ -14,6 +12,7 @@ from audit.proof.faults import Fault
 from audit.proof.walk import GAP_EVENT, Row, Walk
 from audit.reading import read_head, read_rows, skip_rows
 from audit.store import CheckpointStore
+from heartwood.discovery import import_app_modules
 
 
 class ContentCheck(Protocol):
@@ -71,7 +70,7 @@ def verify_chain(log_id: UUID, *, progress: Progress = lambda checked, rows: Non
 def _verify(log_id: UUID, report: Report, progress: Progress) -> None:
     signing.require_organization(log_id)
     checkpoint = signing.last_checkpoint(log_id)
-    autodiscover_modules("chain_checks")
+    import_app_modules("chain_checks")
     checks = [make(log_id) for make in _content_checks if signing.slug_of(log_id)]
     head = read_head(log_id)
     report.rows = head.size

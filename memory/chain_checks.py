@@ -1,10 +1,11 @@
 """Compares the notes in the database with the digests that their chain rows commit to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.db import DataError
 from django.db.models import Exists, F, Func, OuterRef, Q, Subquery
 
 from audit.models import Entry, Log
@@ -17,7 +18,7 @@ from memory.models import Note, Revision
 WRITES = (events.NOTES_CREATED.name, events.NOTE_EDITED.name)
 REVISIONS_A_QUERY = 200
 # What Django's converters, or a digest, make of a column that holds the wrong kind of value.
-GARBLED = (AttributeError, TypeError, ValueError)
+GARBLED = (AttributeError, DataError, TypeError, ValueError)
 
 
 class Commitment(NamedTuple):
@@ -30,6 +31,13 @@ class Commitment(NamedTuple):
     digest: str
 
 
+class Stored(NamedTuple):
+    """A revision as the database holds it."""
+
+    digest: str
+    space_id: UUID
+
+
 class Erasures:
     """The last row in which each note or whole space was erased."""
 
@@ -37,6 +45,7 @@ class Erasures:
         self._rows = Entry.objects.filter(log_id=log_id, event=events.NOTES_ERASED.name)
         self._last_read = -1
         self._seqs: dict[str, int] = {}
+        self.catch_up()
 
     def catch_up(self) -> None:
         newer = self._rows.filter(seq__gt=self._last_read).order_by("seq")
@@ -63,12 +72,12 @@ class NotesMatchTheirRows:
     def __init__(self, log_id: UUID) -> None:
         self._log_id = log_id
         self._revisions = Revision.objects.filter(note__space__organization_id=log_id)
-        self._erasures = Erasures(log_id)
         # One statement sees one moment, so writers that carry on cannot upset the count.
         count = self._revisions.values(count=Func("number", function="COUNT"))
         snapshot = Log.objects.filter(id=log_id).values_list("size", Subquery(count)).first()
         self._size: int = snapshot[0] if snapshot else 0
         self._unaccounted: int = snapshot[1] if snapshot else 0
+        self._erasures = Erasures(log_id)
 
     def check(self, rows: Sequence[Row]) -> None:
         commitments = [
@@ -91,7 +100,7 @@ class NotesMatchTheirRows:
 
     def _compare(self, commitments: Sequence[Commitment]) -> None:
         try:
-            stored = dict(_stored_digests(commitments))
+            stored = _load(commitments)
         except GARBLED:
             if len(commitments) == 1:
                 raise _fault(commitments[0], "was changed in the database") from None
@@ -99,17 +108,12 @@ class NotesMatchTheirRows:
                 self._compare([commitment])
             return
 
-        # Read after the revisions, so that an erasure that has just removed one is known.
-        self._erasures.catch_up()
+        if any((each.note_id, each.number) not in stored for each in commitments):
+            # An erasure may have removed it a moment ago.
+            self._erasures.catch_up()
         for each in commitments:
             if (erased_in := self._erasures.after(each)) is None:
-                found = stored.get((each.note_id, each.number))
-                if found is None:
-                    raise _fault(each, "was deleted from the database without an erasure")
-                if found[0] != each.digest:
-                    raise _fault(each, "was changed in the database")
-                if found[1] != each.space_id:
-                    raise _fault(each, "was moved to another space in the database")
+                _require_match(each, stored.get((each.note_id, each.number)))
             if each.seq < self._size and (erased_in is None or erased_in >= self._size):
                 self._unaccounted -= 1
 
@@ -149,18 +153,26 @@ def _commitments(seq: int, fields: dict[str, Any]) -> list[Commitment]:
         raise Fault.in_row(seq, "does not list the revisions that it wrote") from None
 
 
-def _stored_digests(
-    commitments: Iterable[Commitment],
-) -> Iterator[tuple[tuple[UUID, int], tuple[str, UUID]]]:
-    """The digest and space of each revision, by its note and number."""
+def _load(commitments: Iterable[Commitment]) -> dict[tuple[UUID, int], Stored]:
     notes_by_number = defaultdict(list)
     for each in commitments:
         notes_by_number[each.number].append(each.note_id)
     wanted = [Q(number=number, note_id__in=ids) for number, ids in notes_by_number.items()]
     revisions = Revision.objects.filter(Q(*wanted, _connector=Q.OR))
     # A body can be 1 MiB, so only a few are held at once.
-    for revision in revisions.annotate(space_id=F("note__space_id")).iterator(chunk_size=50):
-        yield (revision.note_id, revision.number), (revision.digest(), revision.space_id)
+    return {
+        (revision.note_id, revision.number): Stored(revision.digest(), revision.space_id)
+        for revision in revisions.annotate(space_id=F("note__space_id")).iterator(chunk_size=50)
+    }
+
+
+def _require_match(commitment: Commitment, stored: Stored | None) -> None:
+    if stored is None:
+        raise _fault(commitment, "was deleted from the database without an erasure")
+    if stored.digest != commitment.digest:
+        raise _fault(commitment, "was changed in the database")
+    if stored.space_id != commitment.space_id:
+        raise _fault(commitment, "was moved to another space in the database")
 
 
 def _fault(commitment: Commitment, what_happened: str) -> Fault:

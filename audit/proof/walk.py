@@ -12,6 +12,8 @@ from audit.proof.rows import NO_PREVIOUS_ROW, row_hash
 GAP_EVENT = "chain.gap_accepted"
 REQUIRED_FIELDS = {"log": str, "seq": int, "prev": str, "event": str, "time": str}
 
+_decode_json = json.JSONDecoder().decode
+
 
 class Row(NamedTuple):
     """A row that was found in its place. `subtrees` is what `Frontier.add` returned for it."""
@@ -24,7 +26,7 @@ class Row(NamedTuple):
 
 def parse_row(raw: bytes, seq: int) -> dict[str, Any]:
     try:
-        fields = json.loads(raw.decode())
+        fields = _decode_json(raw.decode())
     except (ValueError, RecursionError):
         raise Fault.in_row(seq, "is not valid JSON") from None
     if not isinstance(fields, dict):

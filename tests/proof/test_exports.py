@@ -77,6 +77,7 @@ def test_verifying_needs_no_database_or_data_folder(acme, export, key, fresh, tm
     receipt.write_text(json.dumps(receipt_for(entries(acme)[7]).as_json()))
 
     assert "Verified 21 rows" in fresh.manage("verify_export", export, "--key", key).stdout
+    assert "Verified row 7" in fresh.manage("verify_receipt", receipt, "--key", key).stdout
     assert not fresh.data_dir.exists()
 
 

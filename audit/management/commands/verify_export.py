@@ -8,6 +8,7 @@ from audit.management.chains import add_key_argument, count_rows, describe_gaps
 from audit.proof.checkpoints import Checkpoint
 from audit.proof.exports import verify_export
 from audit.proof.faults import Fault
+from audit.proof.files import read_small_file
 from audit.proof.signed_notes import VerifierKey
 from heartwood.commands import HeartwoodCommand
 
@@ -28,7 +29,9 @@ class Command(HeartwoodCommand):
         try:
             verifier, older = VerifierKey.parse(key), None
             if checkpoint is not None:
-                older = Checkpoint.read(Path(checkpoint), verifier, called="The older checkpoint")
+                # It may have been pasted from the console into an editor.
+                note = read_small_file(Path(checkpoint)).replace("\r\n", "\n").strip() + "\n"
+                older = Checkpoint.open(note, verifier, called="The older checkpoint")
             export = verify_export(Path(folder), verifier, older=older)
         except Fault as fault:
             raise CommandError(fault.message) from fault
