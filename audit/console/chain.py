@@ -1,0 +1,163 @@
+"""The chain's pages, for an organization's admins."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from django.contrib import messages
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+
+from audit import signing
+from audit.alerts import Source, standing_alerts
+from audit.console.chain_filters import LARGEST_SEQ, ChainFilters
+from audit.console.chain_words import fields_of, indented, sentences
+from audit.exporting import export_to_zip
+from audit.inclusion import receipt_for, standing_of
+from audit.models import Entry, Log
+from audit.models.checkpoints import Verification
+from audit.proof.faults import Fault
+from audit.proof.receipts import Receipt
+from audit.store import CheckpointStore
+from audit.tasks.verifications import request_verification
+from audit.verification import verify_chain
+from heartwood.console import home
+from heartwood.console.pages import GET_AND_POST, POST, Nav, Section, page
+from heartwood.console.requests import Audience, ConsoleRequest
+from heartwood.errors import NotFound, Refusal, Unavailable
+
+ROWS_A_PAGE = 50
+ADMINS = Audience.ADMINS
+ALERT_TITLES = {
+    Source.SIGNING: "The chain is not being signed",
+    Source.VERIFICATION: "The chain failed verification",
+}
+
+
+@page("chain/", name="chain", audience=ADMINS, nav=Nav("Chain", "chain", Section.ORGANIZATION, 40))
+def chain(request: ConsoleRequest) -> HttpResponse:
+    filters = ChainFilters(request.GET, request.organization)
+    entries = list(filters.entries()[: ROWS_A_PAGE + 1])
+    context = {
+        "filters": filters,
+        "sentences": sentences(request.organization.id, entries[:ROWS_A_PAGE]),
+        "older_than": entries[-2].seq if len(entries) > ROWS_A_PAGE else None,
+    }
+    return render(request, "console/chain/page.html", context | _status(request))
+
+
+@page("chain/verify/", name="chain_verify", audience=ADMINS, methods=GET_AND_POST)
+def verify(request: ConsoleRequest) -> HttpResponse:
+    if request.method == "POST":
+        if Log.objects.filter(id=request.organization.id).exists():
+            request_verification(actor=request.actor)
+        else:
+            # There is no chain to file a result under, but this raises the alert.
+            verify_chain(request.organization.id)
+    if request.htmx:
+        return render(request, "console/chain/status.html", _status(request))
+    return redirect("admin:chain")
+
+
+@page("chain/checkpoint/", name="chain_checkpoint", audience=ADMINS, methods=GET_AND_POST)
+def checkpoint(request: ConsoleRequest) -> HttpResponse:
+    if request.method == "POST":
+        with _storage_faults():
+            signed = signing.sign_checkpoint(request.organization.id)
+        messages.success(request, f"The checkpoint covers every row, up to row {signed.size - 1}.")
+        return redirect("admin:chain_checkpoint")
+    with _storage_faults():
+        key = signing.signing_key().verifier
+    command = f"heartwood verify_export DIR --key '{key}'"
+    context = _status(request) | {"key": str(key), "command": command}
+    return render(request, "console/chain/checkpoint.html", context)
+
+
+@page("chain/export/", name="chain_export", audience=ADMINS, methods=POST)
+def export(request: ConsoleRequest) -> FileResponse:
+    with _storage_faults(), ExitStack() as unless_sent:
+        file = unless_sent.enter_context(tempfile.TemporaryFile())
+        signed = export_to_zip(actor=request.actor, file=file)
+        file.seek(0)
+        unless_sent.pop_all()
+    name = f"{request.organization.slug}-chain-{signed.size}.zip"
+    return FileResponse(file, as_attachment=True, filename=name)
+
+
+@page("chain/rows/<int:seq>/", name="chain_row", audience=ADMINS)
+def row(request: ConsoleRequest, seq: int) -> HttpResponse:
+    entry = _entry(request, seq)
+    with _storage_faults():
+        standing = standing_of([entry])[seq]
+    context = {
+        "sentence": sentences(request.organization.id, [entry])[0],
+        "fields": fields_of(entry),
+        "text": indented(entry),
+        "standing": standing,
+        "has_next": Entry.objects.filter(log_id=entry.log_id, seq=seq + 1).exists(),
+    }
+    return render(request, "console/chain/row.html", context)
+
+
+@page("chain/rows/<int:seq>/receipt/", name="chain_row_receipt", audience=ADMINS, methods=POST)
+def row_receipt(request: ConsoleRequest, seq: int) -> HttpResponse:
+    return download(receipt_for(_entry(request, seq)))
+
+
+def download(receipt: Receipt) -> HttpResponse:
+    disposition = content_disposition_header(True, f"receipt-{receipt.seq}.json")
+    return HttpResponse(
+        json.dumps(receipt.as_json(), indent=2) + "\n",
+        content_type="application/json",
+        headers={"Content-Disposition": disposition},
+    )
+
+
+@home.attention(ADMINS)
+def chain_alerts(request: ConsoleRequest) -> Iterator[home.Attention]:
+    for source, message in standing_alerts(request.organization.id).items():
+        yield home.Attention(
+            title=ALERT_TITLES[source],
+            detail=message,
+            url=reverse("admin:chain"),
+            tone="red",
+            icon="chain",
+        )
+
+
+def _status(request: ConsoleRequest) -> dict[str, Any]:
+    log_id = request.organization.id
+    last = signed_at = None
+    # Whatever hides the checkpoint also stops the signing, whose alert explains it.
+    with suppress(Fault, Refusal, OSError):
+        last, signed_at = signing.last_checkpoint(log_id), CheckpointStore(log_id).signed_at()
+    rows = Log.objects.filter(id=log_id).values_list("size", flat=True).first() or 0
+    alerts = standing_alerts(log_id)
+    return {
+        "rows": rows,
+        "checkpoint": last,
+        "signed_at": signed_at,
+        "unsigned_rows": max(rows - (last.size if last else 0), 0),
+        "signing_alert": alerts.get(Source.SIGNING),
+        "verification_alert": alerts.get(Source.VERIFICATION),
+        "verification": Verification.objects.filter(log_id=log_id).first(),
+    }
+
+
+def _entry(request: ConsoleRequest, seq: int) -> Entry:
+    entries = Entry.objects.filter(log_id=request.organization.id).defer("time", "user_id")
+    if seq >= LARGEST_SEQ or (entry := entries.filter(seq=seq).first()) is None:
+        raise NotFound("There is no such row.")
+    return entry
+
+
+@contextmanager
+def _storage_faults() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unavailable(f"The server cannot use its storage: {error.strerror}.") from error

@@ -1,0 +1,135 @@
+import io
+import re
+import zipfile
+
+import pytest
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from audit.models import Log
+from audit.models.checkpoints import Verification
+from audit.proof.receipts import Receipt
+from audit.signing import signing_key
+from audit.tasks import verifications
+from audit.tasks.checkpoints import sign_checkpoints
+from tests.proof.chains import cut, entries, grow, run
+from tests.support.browser import screenshot
+
+
+def listed(client, **query):
+    response = client.get("/console/chain/", query)
+    assert response.status_code == 200
+    return [int(seq) for seq in re.findall(r"<span>Row (\d+)</span>", response.text)]
+
+
+def test_only_admins_reach_the_pages_and_only_their_own_chain(acme, owner, outsider):
+    grow(acme, to=10)
+    member, other_admin = owner.console(), outsider.console()
+
+    for path in ["", "verify/", "checkpoint/", "export/", "rows/0/", "rows/0/receipt/"]:
+        assert member.get(f"/console/chain/{path}").status_code == 403
+        assert member.post(f"/console/chain/{path}").status_code == 403
+    assert other_admin.get("/console/chain/rows/9/").status_code == 404
+    assert listed(other_admin, q=entries(acme).last().ref) == []
+
+
+def test_rows_are_looked_up_filtered_and_paged(acme, org_admin, owner, agent):
+    note_id = agent.create_note(title="Quokka plan", body="Feed the quokka.")["note_id"]
+    recall_id = agent.recall(query="quokka")["recall_id"]
+    grow(acme, to=60)
+    admin = org_admin.console()
+
+    assert listed(admin) == list(range(59, 9, -1))
+    assert listed(admin, before=10) == list(range(9, -1, -1))
+    assert listed(admin, q=f" {recall_id.upper()} ") == listed(admin, event="read.recall") == [5]
+    assert listed(admin, q=note_id) == [5, 4]
+    assert listed(admin, q="7") == [7]
+    assert listed(admin, member=owner.user.id) == [5, 4, 3]
+    assert listed(admin, day=entries(acme).last().time.date())[0] == 59
+    for nothing in [{"day": "2001-01-01"}, {"q": "quokka"}, {"before": "9" * 30}, {"member": "x"}]:
+        assert listed(admin, **nothing) == []
+    assert "quokka" not in admin.get("/console/chain/?before=10").text.lower()
+    assert admin.get(f"/console/chain/rows/{'9' * 30}/").status_code == 404
+
+
+def test_the_export_and_a_receipt_download_and_verify(acme, org_admin, tmp_path):
+    admin = org_admin.console()
+
+    archive = b"".join(admin.post("/console/chain/export/").streaming_content)
+    receipt = admin.post("/console/chain/rows/1/receipt/").json()
+
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(tmp_path / "export")
+    assert "Verified 3 rows" in run("verify_export", tmp_path / "export", "--key", run("audit_key"))
+    assert Receipt.from_json(receipt).verify(signing_key().verifier)["event"] == "member.added"
+
+
+def test_a_refusal_to_sign_is_an_alert_for_admins(acme, org_admin, owner):
+    grow(acme, to=10)
+    sign_checkpoints.drain()
+    cut(acme, to=6)
+    sign_checkpoints.drain()
+
+    for path in ["/console/", "/console/chain/", "/console/chain/checkpoint/"]:
+        assert "The chain is not being signed" in org_admin.console().get(path).text
+    assert "not being signed" not in owner.console().get("/console/").text
+
+
+def test_the_pages_survive_a_damaged_or_deleted_chain(acme, org_admin):
+    admin = org_admin.console()
+    for junk in [
+        "",
+        "[]",
+        '{"log":"","seq":1,"prev":"","event":"","time":"","actor":{},"data":{}}',
+    ]:
+        entries(acme).filter(seq=1).update(row=junk)
+        assert "is damaged" in admin.get("/console/chain/").text
+        assert "cannot be proved" in admin.get("/console/chain/rows/1/").text
+
+    entries(acme).delete()
+    Log.objects.all().delete()
+    assert "chain was deleted" in admin.post("/console/chain/verify/", follow=True).text
+
+
+def test_a_verification_that_its_worker_abandoned_is_taken_over(acme, org_admin):
+    Verification.objects.create(log_id=acme.id, progressed_at=timezone.now())
+    verifications.run_verifications.drain()
+    assert Verification.objects.get().finished_at is None
+
+    Verification.objects.update(progressed_at=timezone.now() - verifications.ABANDONED_AFTER)
+    verifications.run_verifications.drain()
+    assert Verification.objects.get().finished_at is not None
+
+
+@pytest.mark.any_database
+def test_an_admin_browses_and_verifies_in_a_browser(browse, acme, org_admin, owner, monkeypatch):
+    agent = owner.agent("<b>assistant</b>")
+    agent.create_note(body="Deploys are frozen on Fridays.")
+    recall_id = agent.recall(query="When are deploys frozen?")["recall_id"]
+    page = browse(org_admin, "/console/chain/checkpoint/")
+    page.get_by_role("button", name="Sign now").click()
+    expect(page.get_by_text("Signed checkpoint")).to_be_visible()
+    screenshot(page, "chain-checkpoint")
+
+    monkeypatch.setattr(verifications, "ROWS_VERIFIED_AT_ONCE", 0)
+    page.goto("/console/chain/")
+    page.get_by_role("button", name="Verify").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    screenshot(page, "chain-waiting")
+    verifications.run_verifications.drain()
+    expect(page.get_by_text("6 rows and the notes were intact")).to_be_visible()
+    screenshot(page, "chain")
+
+    page.get_by_role("searchbox").fill(recall_id)
+    page.get_by_role("button", name="Find").click()
+    expect(page.locator("#rows .item")).to_have_count(1)
+    page.get_by_text("<b>assistant</b> (for owner) recalled").click()
+    expect(page.get_by_text("An inclusion proof ties this row")).to_be_visible()
+    screenshot(page, "chain-row")
+
+    monkeypatch.setattr(verifications, "ROWS_VERIFIED_AT_ONCE", 100)
+    entries(acme).filter(seq=5).update(row="{}")
+    sign_checkpoints.drain()
+    page.goto("/console/chain/")
+    page.get_by_role("button", name="Verify").click()
+    expect(page.get_by_text("Row 5 does not have its stored hash")).to_be_visible()
+    screenshot(page, "chain-failed")
