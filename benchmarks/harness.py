@@ -1,0 +1,147 @@
+"""A throwaway installation, a real server on loopback, and a lean client for timing it."""
+
+import json
+import os
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any, TypeVar
+
+import django
+
+T = TypeVar("T")
+
+MANAGE = [sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py")]
+BULK = 500
+
+
+@contextmanager
+def installation(database_url: str = "") -> Iterator[Path]:
+    """Set Django up in this process on a new data folder. Import models only after this.
+
+    It uses SQLite, unless it is given the URL of an empty PostgreSQL database.
+    """
+    with tempfile.TemporaryDirectory(prefix="heartwood-benchmark-") as folder:
+        for name in list(os.environ):
+            if name.startswith(("HEARTWOOD_", "TYPESAFE_")) or name == "REDIS_URL":
+                del os.environ[name]
+        os.environ.update(
+            DJANGO_SETTINGS_MODULE="heartwood.settings",
+            HEARTWOOD_DATA_DIR=folder,
+            DATABASE_URL=database_url,
+        )
+        manage("migrate")
+        manage("download_model")
+        django.setup()
+        yield Path(folder)
+
+
+def manage(*arguments: str) -> str:
+    done = subprocess.run([*MANAGE, *arguments], stdout=subprocess.PIPE, text=True, check=True)
+    return done.stdout.strip()
+
+
+def new_token(organization: str, spaces: Iterable[str] = ()) -> str:
+    """Make an organization with one member and these spaces, and return the member's token."""
+    from heartwood.actor import Actor
+    from memory.accounts.members import add_member, find_or_create_user
+    from memory.accounts.organizations import create_organization
+    from memory.accounts.spaces import create_space
+    from memory.accounts.tokens import create_token
+
+    tenant = create_organization(slug=organization)
+    operator = Actor.operator(tenant.id)
+    user, _ = find_or_create_user(f"{organization}-member")
+    member = add_member(actor=operator, organization=tenant, user=user)
+    for slug in spaces:
+        create_space(actor=operator, organization=tenant, slug=slug, writers=[member])
+    return create_token(actor=operator, membership=member, name="benchmark")[1]
+
+
+class Server:
+    def __init__(self, port: int, pid: int) -> None:
+        self.port = port
+        self.pid = pid
+
+    def peak_memory_mb(self) -> float:
+        """Linux only."""
+        lines = Path(f"/proc/{self.pid}/status").read_text().splitlines()
+        return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
+
+
+@contextmanager
+def serving(workers: int = 1, **environment: str) -> Iterator[Server]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [*MANAGE, "serve", "--port", str(port), "--workers", str(workers)]
+    with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE) as process:
+        try:
+            # It prints its address once it listens, and holds requests until it is ready.
+            if not process.stdout or not process.stdout.readline():
+                raise RuntimeError("The server did not start.")
+            health = HTTPConnection("127.0.0.1", port, timeout=120)
+            health.request("GET", "/healthz")
+            health.getresponse().read()
+            health.close()
+            yield Server(port, process.pid)
+        finally:
+            process.terminate()
+
+
+class Client:
+    """One kept-alive connection. The standard library's client adds the least to a timing."""
+
+    IDLE_SECONDS = 3  # The server closes a connection that idles for five.
+
+    def __init__(self, server: Server, token: str) -> None:
+        self._connection = HTTPConnection("127.0.0.1", server.port, timeout=600)
+        self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        self._last_used = 0.0
+
+    def call(self, tool: str, **arguments: object) -> Any:
+        if time.monotonic() - self._last_used > self.IDLE_SECONDS:
+            self._connection.close()
+        body = json.dumps(arguments).encode()
+        self._connection.request("POST", f"/api/v1/tools/{tool}", body, self._headers)
+        response = self._connection.getresponse()
+        reply = response.read()
+        self._last_used = time.monotonic()
+        if response.status != 200:
+            raise RuntimeError(f"{tool} answered {response.status}: {reply!r}")
+        return json.loads(reply)
+
+    def store(self, notes: Sequence[dict[str, str]]) -> list[str]:
+        """Write notes in bulk, wait until they are embedded, and return their IDs."""
+        ids = [
+            note["note_id"]
+            for start in range(0, len(notes), BULK)
+            for note in self.call("create_notes", notes=notes[start : start + BULK])["notes"]
+        ]
+        while self.call("whoami")["pending_embeddings"]:
+            time.sleep(0.2)
+        return ids
+
+
+def milliseconds_each(action: Callable[[T], object], items: Iterable[T]) -> list[float]:
+    times = []
+    for item in items:
+        start = time.perf_counter()
+        action(item)
+        times.append((time.perf_counter() - start) * 1000)
+    return times
+
+
+def p95(times: Sequence[float]) -> float:
+    return statistics.quantiles(times, n=20)[-1]
+
+
+def report(measure: str, figure: str, goal: str, *, holds: bool) -> bool:
+    print(f"{'ok  ' if holds else 'MISS'} {measure}: {figure} (goal: {goal})", flush=True)
+    return holds
