@@ -7,7 +7,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "heartwood.settings")
 django.setup(set_prefix=False)
 
 # Applications served beside Django, by path.
-MOUNTS: dict[str, str] = {}
+MOUNTS = {"/mcp": "memory.mcp.endpoint.Endpoint"}
 
 application = import_string("heartwood.server.application.Application")(
     {path: import_string(factory)() for path, factory in MOUNTS.items()}

@@ -2,10 +2,16 @@
 
 from typing import Any
 
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.extensions import (
+    OpenApiAuthenticationExtension,
+    OpenApiSerializerExtension,
+    OpenApiSerializerFieldExtension,
+)
 from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
 
+from memory.tools.arguments import Arguments, Shape
+from memory.tools.fields import Expiry, Moment
 from memory.tools.results import strings
 
 ERRORS = {
@@ -44,3 +50,39 @@ class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
         return {"type": "http", "scheme": "bearer"}
+
+
+class ShapeSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+    target_class = Shape
+    match_subclasses = True
+
+    def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
+        schema: dict[str, Any] = auto_schema._map_serializer(
+            self.target, direction, bypass_extensions=True
+        )
+        # It would be a docstring, often a base class's, and those are for programmers.
+        schema.pop("description", None)
+        if isinstance(self.target, Arguments):
+            return {"properties": {}} | schema | {"additionalProperties": False}
+        return schema
+
+
+class ChoiceSchema(OpenApiSerializerFieldExtension):  # type: ignore[no-untyped-call]
+    """By default each choice would be repeated in the description."""
+
+    target_class = serializers.ChoiceField
+    match_subclasses = True
+
+    def map_serializer_field(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
+        nothing = [None] if self.target.allow_null else []
+        return {"type": "string", "enum": [*self.target.choices, *nothing]}
+
+
+class MomentSchema(OpenApiSerializerFieldExtension):  # type: ignore[no-untyped-call]
+    target_class = Moment
+    match_subclasses = True
+
+    def map_serializer_field(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
+        if isinstance(self.target, Expiry):
+            return {"type": "string", "examples": ["2026-03-01T14:30:00Z", "never"]}
+        return {"type": "string", "format": "date-time", "examples": ["2026-03-01T14:30:00Z"]}

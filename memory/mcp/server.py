@@ -1,0 +1,69 @@
+"""The MCP server that one caller sees: its instructions, its tools, and a call to one of them."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from django.conf import settings
+from mcp import MCPError, types
+from mcp.server.lowlevel import Server
+
+from heartwood.errors import RateLimited, Refusal
+from memory.access import Access
+from memory.mcp.catalog import instructions_for, listings
+from memory.mcp.text import as_text
+from memory.tools.registry import find_tool
+
+logger = logging.getLogger(__name__)
+
+# Not in structuredContent, which some clients hold to the result's schema even in an error.
+ERROR_KEY = "heartwood/error"
+
+
+def server_for(
+    access: Access, arguments: object, run: Callable[..., Awaitable[Any]]
+) -> Server[Any]:
+    """A server for one request. If that is a call, `arguments` are its arguments as sent."""
+
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=listings()[access.scope])
+
+    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        result: types.CallToolResult = await run(_call, access, params.name, arguments)
+        return result
+
+    server: Server[Any] = Server(
+        "heartwood",
+        title="Heartwood",
+        version=str(settings.SPECTACULAR_SETTINGS["VERSION"]),
+        instructions=instructions_for(access.scope),
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        # No argument is mirrored in a header, so the SDK need not list the tools to check one.
+        get_tool_input_schema=lambda name: None,
+    )
+    server.middleware.clear()  # The SDK's default is OpenTelemetry tracing.
+    return server
+
+
+def _call(access: Access, name: str, arguments: object) -> types.CallToolResult:
+    try:
+        reply = find_tool(name).call(access, arguments)
+    except Refusal as refusal:
+        return _refused(refusal)
+    except Exception:
+        # The SDK would send the exception's own words, which may quote stored text.
+        logger.exception("The tool %s failed.", name)
+        raise MCPError(types.INTERNAL_ERROR, "The server failed. Its log says where.") from None
+    return types.CallToolResult(
+        content=[types.TextContent(text=as_text(reply))], structured_content=reply
+    )
+
+
+def _refused(refusal: Refusal) -> types.CallToolResult:
+    error = refusal.as_json()["error"] | {"status": refusal.status}
+    if isinstance(refusal, RateLimited):
+        error["retry_after"] = refusal.retry_after
+    return types.CallToolResult(
+        content=[types.TextContent(text=refusal.message)], is_error=True, _meta={ERROR_KEY: error}
+    )
