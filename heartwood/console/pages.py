@@ -6,20 +6,31 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import wraps
 from typing import Any, TypeVar
+from uuid import UUID
 
 from django.contrib.auth.views import redirect_to_login
 from django.db import InterfaceError, OperationalError
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path, reverse
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 
-from heartwood.console.errors import show_refusal
+from heartwood.console.errors import NOT_FOUND, show_refusal
 from heartwood.console.requests import Audience, ConsoleRequest, identify
-from heartwood.errors import Conflict, Forbidden, Invalid, Refusal, Unavailable, WrongMethod
+from heartwood.errors import (
+    Conflict,
+    Forbidden,
+    Invalid,
+    NotFound,
+    Refusal,
+    Unavailable,
+    WrongMethod,
+)
 
 logger = logging.getLogger(__name__)
 
+Row = TypeVar("Row", bound=Model)
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
 GET, POST, GET_AND_POST = ("GET",), ("POST",), ("GET", "POST")
@@ -121,6 +132,13 @@ def page(
 def all_pages() -> list[Page]:
     """Fixed routes come first, so that no route with a parameter can hide one."""
     return sorted(_pages.values(), key=lambda each: each.route.count("<"))
+
+
+def find(visible: QuerySet[Row], row_id: UUID) -> Row:
+    """Fetch a row from those that the viewer may see. Forbidden and absent look the same."""
+    if (row := visible.filter(pk=row_id).first()) is None:
+        raise NotFound(NOT_FOUND)
+    return row
 
 
 def _ask_to_sign_in(request: ConsoleRequest) -> HttpResponseBase:

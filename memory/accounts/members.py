@@ -2,13 +2,16 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit import chain
-from heartwood.actor import Actor
+from heartwood.actor import Actor, ActorKind
 from heartwood.classification import Level
 from heartwood.errors import Conflict
 from heartwood.models import Membership, Organization, User
 from memory import events
+from memory.accounts.enrolment import default_clearance, enrol
+from memory.accounts.invitations import withdraw_invitation
+from memory.accounts.locking import lock_membership
 from memory.accounts.names import clean_username
-from memory.models import PERSONAL, Grant, Space, Token
+from memory.models import Token
 
 
 def find_or_create_user(username: str) -> tuple[User, bool]:
@@ -29,43 +32,64 @@ def add_member(
     clearance: Level | None = None,
 ) -> Membership:
     actor.require_admin_of(organization.id)
-    if clearance is None:
-        clearance = Level.RESTRICTED if is_admin else Level.INTERNAL
-    membership, created = Membership.objects.get_or_create(
+    return enrol(
+        actor=actor,
         organization=organization,
         user=user,
-        defaults={"is_admin": is_admin, "clearance": clearance},
+        is_admin=is_admin,
+        clearance=default_clearance(is_admin) if clearance is None else clearance,
     )
-    if not created:
-        raise Conflict(f"{user.username!r} is already a member of {organization}.")
-    # Someone who left and comes back finds their personal space as it was.
-    space, _ = Space.objects.get_or_create(organization=organization, owner=user, slug=PERSONAL)
-    Grant.objects.create(space=space, membership=membership)
+
+
+@transaction.atomic
+def change_member(
+    *, actor: Actor, membership: Membership, is_admin: bool, clearance: Level
+) -> None:
+    actor.require_admin_of(membership.organization_id)
+    lock_membership(membership)
+    if (membership.is_admin, membership.clearance) == (is_admin, clearance):
+        return
+    if not is_admin:
+        _give_up_admin(actor, membership)
+    membership.is_admin, membership.clearance = is_admin, clearance
+    membership.save(update_fields=["is_admin", "clearance"])
     chain.append(
-        events.MEMBER_ADDED,
+        events.MEMBER_CHANGED,
         actor=actor,
-        data={
-            "user_id": str(user.id),
-            "space_id": str(space.id),
-            "admin": is_admin,
-            "clearance": clearance.label,
-        },
+        data={"user_id": str(membership.user_id), "admin": is_admin, "clearance": clearance.label},
     )
-    return membership
 
 
 @transaction.atomic
 def remove_member(*, actor: Actor, membership: Membership) -> None:
     """End their access and revoke their tokens. Their notes stay until someone erases them."""
     actor.require_admin_of(membership.organization_id)
+    lock_membership(membership)
     tokens = Token.objects.filter(
         organization_id=membership.organization_id, owner_id=membership.user_id, revoked_at=None
     )
     token_ids = [str(token.id) for token in tokens]
     tokens.update(revoked_at=timezone.now())
+    _give_up_admin(actor, membership)
     membership.delete()
     chain.append(
         events.MEMBER_REMOVED,
         actor=actor,
         data={"user_id": str(membership.user_id), "revoked_token_ids": token_ids},
     )
+
+
+def is_last_admin(membership: Membership) -> bool:
+    admins = Membership.objects.filter(
+        organization_id=membership.organization_id, is_admin=True, user__is_active=True
+    )
+    return membership.is_admin and not admins.exclude(id=membership.id).exists()
+
+
+def _give_up_admin(actor: Actor, membership: Membership) -> None:
+    # An operator can always add another admin. The members cannot.
+    if actor.kind is not ActorKind.OPERATOR and is_last_admin(membership):
+        raise Conflict(f"{membership} is the only admin. Make someone else an admin first.")
+    # They may have kept a link, and could come back through it.
+    for invitation in membership.invitations.all():
+        withdraw_invitation(actor=actor, invitation=invitation)

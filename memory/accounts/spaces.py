@@ -4,11 +4,12 @@ from django.db import transaction
 
 from audit import chain
 from heartwood.actor import Actor
-from heartwood.errors import Conflict, Invalid
+from heartwood.errors import Conflict, Forbidden, Invalid
 from heartwood.models import Membership, Organization
 from memory import events
+from memory.accounts.locking import lock_membership
 from memory.accounts.names import clean_slug
-from memory.models import PERSONAL, Grant, Space
+from memory.models import PERSONAL, Grant, Scope, Space
 
 
 @transaction.atomic
@@ -30,7 +31,7 @@ def create_space(
 
     space, created = Space.objects.get_or_create(organization=organization, slug=slug)
     if not created:
-        raise Conflict(f"{organization} already has a space {slug!r}.")
+        raise Conflict.about("slug", f"{organization} already has a space {slug!r}.")
     Grant.objects.bulk_create(
         Grant(space=space, membership=member, can_write=can_write)
         for member, can_write in may_write.items()
@@ -47,3 +48,31 @@ def create_space(
         },
     )
     return space
+
+
+@transaction.atomic
+def set_grant(*, actor: Actor, space: Space, membership: Membership, scope: Scope | None) -> None:
+    """Let a member read or write a project space, or with no scope, neither."""
+    actor.require_admin_of(space.organization_id)
+    if space.owner_id:
+        raise Forbidden("A personal space is its owner's alone.")
+    if membership.organization_id != space.organization_id:
+        raise Invalid("Only members of an organization can be given its spaces.")
+    lock_membership(membership)
+
+    grants = Grant.objects.filter(space=space, membership=membership)
+    can_write = None if scope is None else scope is Scope.WRITE
+    if grants.values_list("can_write", flat=True).first() == can_write:
+        return
+    grants.delete()
+    if can_write is not None:
+        Grant.objects.create(space=space, membership=membership, can_write=can_write)
+    chain.append(
+        events.GRANT_CHANGED,
+        actor=actor,
+        data={
+            "space_id": str(space.id),
+            "user_id": str(membership.user_id),
+            "access": scope.value if scope else "none",
+        },
+    )

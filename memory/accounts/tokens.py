@@ -1,8 +1,9 @@
 import secrets
 from collections.abc import Sequence
 from datetime import datetime
+from uuid import UUID
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from audit import chain
@@ -12,6 +13,7 @@ from heartwood.errors import Conflict, Forbidden, Invalid
 from heartwood.models import Membership
 from memory import events
 from memory.access import access_for_member
+from memory.accounts.locking import lock_membership, lock_organization
 from memory.accounts.names import clean_agent_name
 from memory.models import Scope, Space, Token
 
@@ -30,8 +32,11 @@ def create_token(
     expires_at: datetime | None = None,
 ) -> tuple[Token, str]:
     """Return the token and its secret, which is not stored and cannot be shown again."""
-    if actor.kind is not ActorKind.OPERATOR and actor != Actor.person(membership):
+    if actor.kind is not ActorKind.OPERATOR and not _is_person(
+        actor, membership.organization_id, membership.user_id
+    ):
         raise Forbidden("Members make their own tokens. Not even an admin may make one for them.")
+    lock_membership(membership)
     name = clean_agent_name(name)
     own_clearance = Level(membership.clearance)
     if clearance is None:
@@ -44,30 +49,20 @@ def create_token(
         raise Invalid.about("expires_at", "The expiry must be in the future.")
     owner_access = access_for_member(membership)
     space_ids = {owner_access.space(slug.lower()).id for slug in space_slugs}
-
-    for namesake in Token.objects.filter(
-        organization=membership.organization, owner=membership.user, name=name, revoked_at=None
-    ):
-        if namesake.has_expired:
-            revoke_token(actor=actor, token=namesake)
+    _free_name(actor, membership.organization_id, membership.user_id, name)
 
     secret = SECRET_PREFIX + secrets.token_urlsafe(32)
-    try:
-        token = Token.objects.create(
-            organization=membership.organization,
-            owner=membership.user,
-            name=name,
-            digest=Token.digest_of(secret),
-            prefix=secret[:8],
-            scope=scope,
-            clearance=clearance,
-            all_spaces=not space_ids,
-            expires_at=expires_at,
-        )
-    except IntegrityError:
-        raise Conflict.about(
-            "name", f"{membership} has a live token named {name!r}. Revoke it, or pick another."
-        ) from None
+    token = Token.objects.create(
+        organization_id=membership.organization_id,
+        owner_id=membership.user_id,
+        name=name,
+        digest=Token.digest_of(secret),
+        prefix=secret[:8],
+        scope=scope,
+        clearance=clearance,
+        all_spaces=not space_ids,
+        expires_at=expires_at,
+    )
     token.spaces.set(Space.objects.filter(id__in=space_ids))
     chain.append(
         events.TOKEN_CREATED,
@@ -84,17 +79,49 @@ def create_token(
 
 
 @transaction.atomic
+def rename_token(*, actor: Actor, token: Token, name: str) -> None:
+    """What the agent did before keeps the name that it had then."""
+    if not _is_person(actor, token.organization_id, token.owner_id):
+        raise Forbidden("Only a token's owner may rename it.")
+    name = clean_agent_name(name)
+    lock_organization(token.organization_id)
+    token.refresh_from_db()
+    if token.revoked_at:
+        raise Conflict("A revoked token keeps its name.")
+    if name == token.name:
+        return
+    _free_name(actor, token.organization_id, token.owner_id, name)
+    previous_name, token.name = token.name, name
+    token.save(update_fields=["name"])
+    chain.append(events.TOKEN_RENAMED, actor=actor, data={**_identify(token), "was": previous_name})
+
+
+@transaction.atomic
 def revoke_token(*, actor: Actor, token: Token) -> None:
-    is_owner = (actor.kind, actor.organization_id, actor.user_id) == (
-        ActorKind.PERSON,
-        token.organization_id,
-        token.owner_id,
-    )
-    if not is_owner:
+    if not _is_person(actor, token.organization_id, token.owner_id):
         actor.require_admin_of(token.organization_id)
+    lock_organization(token.organization_id)
     if Token.objects.filter(id=token.id, revoked_at=None).update(revoked_at=timezone.now()):
         chain.append(events.TOKEN_REVOKED, actor=actor, data=_identify(token))
     token.refresh_from_db()
+
+
+def _is_person(actor: Actor, organization_id: UUID, user_id: UUID) -> bool:
+    is_them = (actor.organization_id, actor.user_id) == (organization_id, user_id)
+    return is_them and actor.kind is ActorKind.PERSON
+
+
+def _free_name(actor: Actor, organization_id: UUID, owner_id: UUID, name: str) -> None:
+    """An expired token gives up its name. A live one does not."""
+    namesake = Token.objects.filter(
+        organization_id=organization_id, owner_id=owner_id, name=name, revoked_at=None
+    ).first()
+    if namesake and namesake.is_live:
+        raise Conflict.about(
+            "name", f"{namesake.owner} has a live token named {name!r}. Revoke it, or pick another."
+        )
+    if namesake:
+        revoke_token(actor=actor, token=namesake)
 
 
 def _identify(token: Token) -> dict[str, str]:

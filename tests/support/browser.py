@@ -20,6 +20,13 @@ WIDE, NARROW = {"width": 1360, "height": 860}, {"width": 390, "height": 800}
 # Only ends a hang.
 TIMEOUT_MS = 60_000
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+# Chromium and htmx also log a refusal, and a request that a newer one or a navigation replaced.
+NOT_FAULTS = (
+    "Failed to load resource",
+    "Response Status Error",
+    "htmx:sendAbort",
+    "htmx:afterRequest",
+)
 REPORT_VIOLATIONS = """
 document.addEventListener("securitypolicyviolation", (event) =>
   console.error(`CSP: ${event.violatedDirective} blocked ${event.blockedURI}`));
@@ -57,9 +64,7 @@ class Browser:
         route.abort()
 
     def _check_message(self, message):
-        # A refusal is a proper answer, though Chromium and htmx both log it.
-        is_refusal = message.text.startswith(("Failed to load resource", "Response Status Error"))
-        if message.type == "error" and not is_refusal:
+        if message.type == "error" and not message.text.startswith(NOT_FAULTS):
             self.problems.append(message.text)
 
     def _check_response(self, response):
@@ -80,7 +85,7 @@ def browse(live_server, transactional_db, monkeypatch):
         yield browser
         chromium.close()
         connections.close_all()
-    assert browser.problems == []
+    assert not browser.problems, "\n".join(browser.problems)
 
 
 def screenshot(page, name):

@@ -44,6 +44,16 @@
     if (organization && target.method === "post") formData.set("_organization", organization);
   }, true);
 
+  // A double click on a form marked data-once must not make two of anything.
+  on("submit", "form[data-once]", (form, event) => {
+    if (event.timeStamp - form.dataset.sentAt < 3000) event.preventDefault();
+    else form.dataset.sentAt = event.timeStamp;
+  });
+
+  // A page that shows a secret answers a POST. Reloading it must not make a second secret.
+  const reloadAs = document.querySelector("[data-reload-as]")?.dataset.reloadAs;
+  if (reloadAs) history.replaceState(null, "", reloadAs);
+
   // Confirmation: data-confirm on a submit button, or hx-confirm.
 
   function confirmThen(question, button, proceed) {
@@ -99,6 +109,9 @@
     next?.focus();
     next?.click();
   });
+
+  // Emptying a search box brings the whole list back.
+  on("input", "[role=search] [type=search]", (box) => box.value || box.form.requestSubmit());
 
   // Menus, theme and keys
 

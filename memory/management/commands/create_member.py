@@ -11,6 +11,7 @@ from heartwood.commands import (
     level_or_none,
 )
 from memory.accounts.members import add_member, find_or_create_user
+from memory.accounts.passwords import password_link
 
 
 class Command(HeartwoodCommand):
@@ -29,7 +30,7 @@ class Command(HeartwoodCommand):
     ) -> None:
         organization = find_organization(org)
         with transaction.atomic():
-            user, _ = find_or_create_user(username)
+            user, is_new = find_or_create_user(username)
             add_member(
                 actor=Actor.operator(organization.id),
                 organization=organization,
@@ -37,4 +38,10 @@ class Command(HeartwoodCommand):
                 is_admin=admin,
                 clearance=level_or_none(clearance),
             )
+            # Inside the transaction, so that no new user is left without their link.
+            link = password_link(user) if is_new else None
         self.stdout.write(f"Added {user.username} to {organization}.")
+        if link:
+            self.stdout.write(f"They set their password at this one-time link:\n{link}")
+        else:
+            self.stdout.write("The account already existed, so its password is unchanged.")

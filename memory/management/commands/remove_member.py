@@ -3,7 +3,7 @@ from typing import Any
 
 from heartwood.actor import Actor
 from heartwood.commands import HeartwoodCommand, find_member, find_organization
-from memory.accounts.members import remove_member
+from memory.accounts.members import is_last_admin, remove_member
 
 
 class Command(HeartwoodCommand):
@@ -16,5 +16,10 @@ class Command(HeartwoodCommand):
     def handle(self, *, org: str, username: str, **options: Any) -> None:
         organization = find_organization(org)
         membership = find_member(organization, username)
+        was_last_admin = is_last_admin(membership)
         remove_member(actor=Actor.operator(organization.id), membership=membership)
         self.stdout.write(f"Removed {membership} from {organization} and revoked their tokens.")
+        if was_last_admin:
+            self.stdout.write(
+                f"{organization} now has no admin. Add one with create_member --admin."
+            )

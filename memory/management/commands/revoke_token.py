@@ -19,7 +19,9 @@ class Command(HeartwoodCommand):
     def handle(self, *, org: str, username: str, name: str, **options: Any) -> None:
         organization = find_organization(org)
         member = find_member(organization, username)
-        token = organization.tokens.filter(owner=member.user, name=name, revoked_at=None).first()
+        token = organization.tokens.filter(
+            owner=member.user, name=name.strip(), revoked_at=None
+        ).first()
         if token is None:
             raise CommandError(f"{member} has no live token named {name!r}.")
         revoke_token(actor=Actor.operator(organization.id), token=token)

@@ -1,0 +1,159 @@
+"""For admins: project spaces, and who may use them. Nothing here shows or counts their notes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django_htmx.http import trigger_client_event
+
+from heartwood.console.errors import refusals_on
+from heartwood.console.lists import ScopedModelAdmin, list_page
+from heartwood.console.pages import GET_AND_POST, POST, Nav, Section, find, page
+from heartwood.console.requests import Audience, ConsoleRequest
+from heartwood.errors import Invalid
+from heartwood.models import Membership
+from heartwood.templatetags.console import when
+from memory.accounts import spaces
+from memory.console.actions import space_actions
+from memory.models import Grant, Scope, Space
+
+ADMINS = Audience.ADMINS
+SCOPES = {"none": None, "read": Scope.READ, "write": Scope.WRITE}
+
+
+@dataclass(frozen=True)
+class GrantRow:
+    space: Space
+    member: Membership
+    access: str
+
+
+def project_spaces(request: ConsoleRequest) -> QuerySet[Space]:
+    return request.organization.spaces.filter(owner=None).order_by("slug")
+
+
+def grant_rows(of_spaces: Iterable[Space], of_members: Iterable[Membership]) -> list[GrantRow]:
+    """A row for every pair, whether or not it has a grant."""
+    of_spaces, of_members = list(of_spaces), list(of_members)
+    granted = {
+        (grant.space_id, grant.membership_id): "write" if grant.can_write else "read"
+        for grant in Grant.objects.filter(space__in=of_spaces, membership__in=of_members)
+    }
+    return [
+        GrantRow(space, member, granted.get((space.id, member.id), "none"))
+        for space in of_spaces
+        for member in of_members
+    ]
+
+
+class SpaceForm(forms.Form):
+    slug = forms.CharField(
+        label="Name",
+        help_text="Letters, digits, - and _. Agents use this name, so it cannot be changed later.",
+        widget=forms.TextInput({"placeholder": "payments", "autofocus": True}),
+    )
+    writers = forms.ModelMultipleChoiceField(
+        Membership.objects.none(),
+        label="Who may read and write",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="You can add readers on the next page.",
+    )
+
+    def __init__(self, request: ConsoleRequest) -> None:
+        super().__init__(request.POST or None, initial={"writers": [request.membership]})
+        writers: Any = self.fields["writers"]
+        writers.queryset = _members(request)
+
+
+@list_page(
+    Space,
+    "spaces/",
+    name="spaces",
+    audience=ADMINS,
+    nav=Nav("Spaces", "space", Section.ORGANIZATION, order=20),
+)
+class SpaceList(ScopedModelAdmin[Space]):
+    change_list_template = "console/spaces/list.html"
+    list_display = ["space", "writers", "readers", "created"]
+    search_fields = ["slug"]
+    search_help_text = "Find a space"
+
+    def scope(self, request: ConsoleRequest) -> QuerySet[Space]:
+        return project_spaces(request).annotate(
+            writer_count=Count("grants", filter=Q(grants__can_write=True)),
+            reader_count=Count("grants", filter=Q(grants__can_write=False)),
+        )
+
+    @admin.display(ordering="slug")
+    def space(self, space: Space) -> str:
+        return render_to_string("console/spaces/name.html", {"space": space})
+
+    @admin.display(ordering="writer_count")
+    def writers(self, space: Any) -> int:
+        return int(space.writer_count)
+
+    @admin.display(ordering="reader_count")
+    def readers(self, space: Any) -> int:
+        return int(space.reader_count)
+
+    @admin.display(ordering="created_at")
+    def created(self, space: Space) -> str:
+        return when(space.created_at)
+
+
+@page("spaces/new/", name="space_new", audience=ADMINS, methods=GET_AND_POST)
+def new_space(request: ConsoleRequest) -> HttpResponse:
+    form = SpaceForm(request)
+    if form.is_valid():
+        with refusals_on(form):
+            created = spaces.create_space(
+                actor=request.actor, organization=request.organization, **form.cleaned_data
+            )
+            messages.success(request, f"Created the space {created}.")
+            return redirect("admin:space", created.id)
+    return render(request, "console/spaces/new.html", {"form": form})
+
+
+@page("spaces/<uuid:space_id>/", name="space", audience=ADMINS)
+def space(request: ConsoleRequest, space_id: UUID) -> HttpResponse:
+    shown = find(project_spaces(request), space_id)
+    context = {
+        "space": shown,
+        "grants": grant_rows([shown], _members(request)),
+        "actions": space_actions.offered(request, shown),
+    }
+    return render(request, "console/spaces/space.html", context)
+
+
+@page(
+    "spaces/<uuid:space_id>/grants/<uuid:member_id>/", name="grant", audience=ADMINS, methods=POST
+)
+def grant(request: ConsoleRequest, space_id: UUID, member_id: UUID) -> HttpResponse:
+    row = GrantRow(
+        find(project_spaces(request), space_id),
+        find(_members(request), member_id),
+        request.POST.get("access", ""),
+    )
+    if row.access not in SCOPES:
+        raise Invalid.about("access", "Choose none, read or write.")
+    spaces.set_grant(
+        actor=request.actor, space=row.space, membership=row.member, scope=SCOPES[row.access]
+    )
+    if not request.htmx:
+        return redirect("admin:space", space_id)
+    response = render(request, "console/spaces/grant.html", {"row": row})
+    outcome = {"none": "has no access to", "read": "may read", "write": "may read and write"}
+    text = f"{row.member} {outcome[row.access]} {row.space}."
+    return trigger_client_event(response, "toast", {"text": text}, after="settle")
+
+
+def _members(request: ConsoleRequest) -> QuerySet[Membership]:
+    return request.organization.memberships.select_related("user").order_by("user__username")
