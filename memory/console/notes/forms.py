@@ -1,0 +1,160 @@
+import re
+from datetime import datetime
+from typing import Any, cast
+from uuid import UUID
+
+from django import forms
+
+from heartwood.classification import Level
+from heartwood.console.forms import LevelField
+from memory.access import Access
+from memory.models import PERSONAL, Kind, NoteClass, Revision
+from memory.notes.creating import Draft
+from memory.notes.editing import Change
+from memory.notes.labels import Labels, labels_of, readable_among
+from memory.recall.question import MAX_QUERY_CHARS
+from memory.text.edits import BodyEdit, Operation
+from memory.text.titles import title_from
+from memory.tools.fields import YEARS
+
+LESS_COMMON = ["subject", "thread", "occurred_at", "expires_at", "supersedes"]
+
+
+def _with_unix_newlines(text: str) -> str:
+    """Browsers send every line break as CRLF, whatever the text had."""
+    return re.sub(r"\r\n?", "\n", text)
+
+
+class BodyField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return _with_unix_newlines(super().to_python(value) or "")
+
+
+class MomentField(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+
+    def validate(self, value: datetime | None) -> None:
+        if value and value.year not in YEARS:
+            raise forms.ValidationError(f"The year must be from {YEARS[0]} to {YEARS[-1]}.")
+
+
+class FindForm(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=MAX_QUERY_CHARS)
+    space = forms.CharField(required=False)
+    kind = forms.ChoiceField(
+        required=False,
+        choices=[("", "Any kind"), *((kind, kind.capitalize()) for kind in Kind.values)],
+        widget=forms.Select({"aria-label": "Kind"}),
+    )
+    note_class = forms.ChoiceField(
+        required=False,
+        choices=[("", "Any class"), (NoteClass.NOTE, "Notes"), (NoteClass.MEMORY, "Memories")],
+        widget=forms.Select({"aria-label": "Class"}),
+    )
+
+
+class NoteForm(forms.Form):
+    """Only parses. The limits and rights are checked where the API's are."""
+
+    title = forms.CharField(
+        required=False,
+        widget=forms.TextInput({"placeholder": "Taken from the first line", "autocomplete": "off"}),
+    )
+    body = BodyField(strip=False, widget=forms.Textarea({"rows": 18, "aria-label": "Text"}))
+    kind = forms.TypedChoiceField(choices=Kind.choices, coerce=Kind, initial=Kind.SEMANTIC)
+    classification = LevelField()
+    personal_data = forms.BooleanField(label="Holds personal data", required=False)
+    category = forms.CharField(required=False)
+    tags = forms.CharField(
+        required=False, widget=forms.TextInput({"placeholder": "Separated by commas"})
+    )
+    subject = forms.CharField(required=False, help_text="Whom it is about, for erasure.")
+    thread = forms.CharField(required=False)
+    occurred_at = MomentField(label="Occurred (UTC)", required=False)
+    expires_at = MomentField(label="Expires (UTC)", required=False)
+    supersedes = forms.CharField(required=False, help_text="IDs of the notes that it retires.")
+
+    def __init__(self, access: Access, data: Any, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        classification: Any = self.fields["classification"]
+        classification.choices = Level.choices[: access.actor.clearance + 1]
+
+    def clean_tags(self) -> list[str]:
+        return list(self.cleaned_data["tags"].split(","))
+
+    def clean_supersedes(self) -> list[UUID]:
+        try:
+            return list(map(UUID, self.cleaned_data["supersedes"].replace(",", " ").split()))
+        except ValueError:
+            raise forms.ValidationError("Give note IDs, separated by commas.") from None
+
+    def less_common(self) -> list[forms.BoundField]:
+        return [self[name] for name in LESS_COMMON]
+
+    def uses_less_common(self) -> bool:
+        has_errors = any(field.errors for field in self.less_common())
+        return has_errors or bool(self["expires_at"].value() or self["supersedes"].value())
+
+    def _labels(self, names: set[str]) -> Labels:
+        labels = {name: self.cleaned_data[name] for name in names & Labels.__optional_keys__}
+        if not labels.get("occurred_at"):
+            labels.pop("occurred_at", None)
+        return cast(Labels, labels)
+
+
+class NewNoteForm(NoteForm):
+    space = forms.ChoiceField()
+
+    def __init__(self, access: Access, data: Any, initial: dict[str, Any]) -> None:
+        defaults = {
+            "space": PERSONAL,
+            "classification": min(Level.INTERNAL, access.actor.clearance),
+        }
+        super().__init__(access, data, defaults | initial)
+        space: Any = self.fields["space"]
+        space.choices = [(each.slug, each.slug) for each in access.spaces if each.can_write]
+        # The personal space is the safe place for a draft meant for a space that is closed.
+        if not space.valid_value(self.initial["space"]):
+            self.initial["space"] = PERSONAL
+
+    def draft(self) -> Draft:
+        given = self.cleaned_data
+        return Draft(
+            title=given["title"],
+            body=given["body"],
+            space=given["space"],
+            labels=self._labels(set(given)),
+        )
+
+
+class EditNoteForm(NoteForm):
+    expected_revision = forms.IntegerField(min_value=1, widget=forms.HiddenInput)
+
+    def __init__(self, access: Access, data: Any, current: Revision) -> None:
+        labels = labels_of(current)
+        initial: dict[str, Any] = {
+            **labels,
+            "title": "" if current.title == title_from(current.body) else current.title,
+            "body": _with_unix_newlines(current.body),
+            "tags": ", ".join(current.tags),
+            "supersedes": ", ".join(map(str, readable_among(access, labels["supersedes"]))),
+            "classification": current.classification,
+            "occurred_at": _to_the_minute(current.occurred_at),
+            "expires_at": current.expires_at and _to_the_minute(current.expires_at),
+            "expected_revision": current.number,
+        }
+        super().__init__(access, data, initial)
+
+    def change(self) -> Change:
+        """Only what was touched: a form cannot show seconds, CRLF or a comma in a tag."""
+        given, touched = self.cleaned_data, set(self.changed_data)
+        return Change(
+            title=given["title"] if "title" in touched else None,
+            body=BodyEdit(Operation.REPLACE, given["body"]) if "body" in touched else None,
+            labels=self._labels(touched),
+            expected_revision=given["expected_revision"],
+        )
+
+
+def _to_the_minute(moment: datetime) -> datetime:
+    return moment.replace(second=0, microsecond=0)
