@@ -1,0 +1,151 @@
+"""The life of a blind spot: suspected, open, and then resolved or dismissed."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit.models.retrieval import Ask, BlindSpot, Hit, Line, Status, Variant
+from audit.retrieval import trails
+from audit.retrieval.tallies import digest
+from heartwood.actor import Actor
+from heartwood.errors import NotFound
+
+MISSES_TO_OPEN = 2
+NEVER_CHECKED = -1
+
+_ASKED = [field.name for field in Ask._meta.fields]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    """The blind spot, old or new, that a query belongs to, and what later ones are matched by."""
+
+    spot_id: UUID
+    words_key: int
+    model: str = ""
+    vector: bytes = b""
+
+
+def count_misses(
+    trail_id: int, misses: Sequence[Line], placements: Mapping[str, Placement]
+) -> None:
+    """Add lines, oldest first, to their blind spots. The caller holds the trail's lock."""
+    spots = BlindSpot.objects.in_bulk({line.spot_id for line in misses})
+    variants = _variants_of(misses)
+    for line in misses:
+        place, key = placements[line.query], _variant_key(line)
+        if place.spot_id not in spots:
+            spots[place.spot_id] = BlindSpot(place.spot_id, trail_id=trail_id, missed_at=line.time)
+        _add_miss(spots[place.spot_id], line)
+
+        if (place.spot_id, key) not in variants:
+            variants[place.spot_id, key] = Variant(
+                trail_id=trail_id, key=key, time=line.time, **vars(place)
+            )
+        variant = variants[place.spot_id, key]
+        variant.misses += 1
+        if line.time >= variant.time:
+            variant.line_id = line.id
+            for name in _ASKED:
+                setattr(variant, name, getattr(line, name))
+
+    BlindSpot.objects.bulk_create(
+        spots.values(),
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=[field.name for field in BlindSpot._meta.fields if not field.primary_key],
+    )
+    Variant.objects.bulk_create(
+        variants.values(),
+        update_conflicts=True,
+        unique_fields=["spot", "key"],
+        update_fields=[*_ASKED, "line_id", "misses"],
+    )
+
+
+def _add_miss(spot: BlindSpot, line: Line) -> None:
+    spot.misses += 1
+    # A miss that is filed late says nothing new, and must not undo a fix made since.
+    is_news = line.time >= max(spot.missed_at, spot.checked_at or spot.missed_at)
+    spot.missed_at = max(spot.missed_at, line.time)
+    if spot.status == Status.SUSPECTED and spot.misses >= MISSES_TO_OPEN:
+        spot.status = Status.OPEN
+    if is_news:
+        if spot.status == Status.RESOLVED:
+            spot.status, spot.closed_at = Status.OPEN, None
+        spot.lead, spot.watched, spot.checked_version = line.lead, True, NEVER_CHECKED
+
+
+def discount_misses(misses: Sequence[Line]) -> None:
+    """Take lines that are being deleted out of their blind spots, wordings and all."""
+    gone = Counter((line.spot_id, _variant_key(line)) for line in misses)
+    variants = _variants_of(misses)
+    spots = BlindSpot.objects.in_bulk({spot_id for spot_id, _ in variants})
+    for (spot_id, key), variant in variants.items():
+        variant.misses -= gone[spot_id, key]
+        spots[spot_id].misses -= gone[spot_id, key]
+    for spot in spots.values():
+        if spot.status == Status.OPEN and spot.misses < MISSES_TO_OPEN:
+            spot.status = Status.SUSPECTED
+    Variant.objects.bulk_update(variants.values(), ["misses"])
+    BlindSpot.objects.bulk_update(spots.values(), ["misses", "status"])
+    Variant.objects.filter(spot__in=spots, misses=0).delete()
+    BlindSpot.objects.filter(id__in=spots, misses=0).delete()
+
+
+def _variant_key(ask: Ask) -> int:
+    return digest(ask.token_id, ask.tool, ask.query)
+
+
+def _variants_of(misses: Sequence[Line]) -> dict[tuple[UUID, int], Variant]:
+    found = Variant.objects.filter(
+        spot__in={line.spot_id for line in misses}, key__in=set(map(_variant_key, misses))
+    )
+    return {(variant.spot_id, variant.key): variant for variant in found}
+
+
+def own_spot(actor: Actor, spot_id: UUID) -> BlindSpot:
+    spots = BlindSpot.objects.filter(trail__in=trails.trails_of(actor), id=spot_id)
+    if spot := spots.exclude(status=Status.SUSPECTED).first():
+        return spot
+    raise NotFound("There is no such blind spot.")
+
+
+@transaction.atomic
+def dismiss(*, actor: Actor, spot_id: UUID) -> None:
+    """It stays dismissed however often it is asked again."""
+    trails.lock(own_spot(actor, spot_id).trail_id)
+    BlindSpot.objects.filter(id=spot_id, status=Status.OPEN).update(
+        status=Status.DISMISSED, closed_at=timezone.now()
+    )
+
+
+@transaction.atomic
+def restore(*, actor: Actor, spot_id: UUID) -> None:
+    trails.lock(own_spot(actor, spot_id).trail_id)
+    BlindSpot.objects.filter(id=spot_id, status=Status.DISMISSED).update(
+        status=Status.OPEN, closed_at=None, checked_version=NEVER_CHECKED
+    )
+
+
+@transaction.atomic
+def record_check(
+    spot: BlindSpot, *, version: int, found: bool, lead: Hit | None, watched: bool = True
+) -> None:
+    """Store what asking again showed, unless the spot was missed, closed or erased meanwhile."""
+    trails.lock(spot.trail_id)
+    now = timezone.now()
+    still_open = BlindSpot.objects.filter(id=spot.id, status=Status.OPEN)
+    # Even a stale check takes its turn, so that a much-asked spot cannot starve the others.
+    still_open.update(checked_at=now)
+    still_open.filter(missed_at=spot.missed_at).update(
+        status=Status.RESOLVED if found else Status.OPEN,
+        closed_at=now if found else None,
+        lead=lead,
+        watched=watched,
+        checked_version=version,
+    )
