@@ -1,7 +1,5 @@
 import uuid
 
-import django.db.models.deletion
-import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -12,58 +10,109 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Log",
+            name="BlindSpot",
             fields=[
-                ("id", models.UUIDField(primary_key=True, serialize=False)),
-                ("size", models.PositiveBigIntegerField(default=0)),
                 (
-                    "last_hash",
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "status",
                     models.CharField(
-                        default="0000000000000000000000000000000000000000000000000000000000000000",
-                        max_length=64,
+                        choices=[
+                            ("suspected", "Suspected"),
+                            ("open", "Open"),
+                            ("resolved", "Resolved"),
+                            ("dismissed", "Dismissed"),
+                        ],
+                        default="suspected",
+                        max_length=16,
                     ),
+                ),
+                ("misses", models.PositiveIntegerField(default=0)),
+                ("missed_at", models.DateTimeField()),
+                ("closed_at", models.DateTimeField(null=True)),
+                (
+                    "lead",
+                    models.JSONField(
+                        help_text="The note that explains it, or that resolved it.", null=True
+                    ),
+                ),
+                (
+                    "watched",
+                    models.BooleanField(
+                        default=True, help_text="False once no asking token is live."
+                    ),
+                ),
+                ("checked_at", models.DateTimeField(null=True)),
+                (
+                    "checked_version",
+                    models.BigIntegerField(default=-1, help_text="Of the notes that were asked."),
                 ),
             ],
         ),
         migrations.CreateModel(
-            name="SignedLog",
+            name="Capture",
             fields=[
+                ("time", models.DateTimeField()),
+                ("token_id", models.UUIDField()),
+                ("agent_name", models.CharField(max_length=100)),
                 (
-                    "log",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="audit.log",
+                    "tool",
+                    models.CharField(
+                        choices=[("search", "Search"), ("recall", "Recall"), ("get_note", "Open")],
+                        max_length=16,
                     ),
                 ),
-                ("generation", models.PositiveIntegerField()),
+                (
+                    "query",
+                    models.TextField(blank=True, help_text="Empty when get_note found its note."),
+                ),
+                (
+                    "settings",
+                    models.JSONField(
+                        default=dict, help_text="The other arguments, by their names."
+                    ),
+                ),
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("evidence", models.CharField(max_length=16)),
+                ("count", models.PositiveSmallIntegerField()),
+                (
+                    "hits",
+                    models.JSONField(default=list, help_text="Every note returned, best first."),
+                ),
+                (
+                    "dropped",
+                    models.JSONField(default=list, help_text="Every note that the reply left out."),
+                ),
+                (
+                    "lead",
+                    models.JSONField(help_text="The note that best explains a miss.", null=True),
+                ),
+                ("organization_id", models.UUIDField()),
+                ("owner_id", models.UUIDField()),
             ],
         ),
         migrations.CreateModel(
-            name="Verification",
+            name="DayTally",
             fields=[
                 (
-                    "log",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="audit.log",
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("run", models.UUIDField(default=uuid.uuid4)),
-                ("requested_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("progressed_at", models.DateTimeField(null=True)),
-                ("finished_at", models.DateTimeField(null=True)),
-                ("rows", models.PositiveBigIntegerField(default=0)),
-                ("checked_rows", models.PositiveBigIntegerField(default=0)),
-                ("unsigned_rows", models.PositiveBigIntegerField(default=0)),
-                ("fault", models.TextField(blank=True)),
-                ("bad_seq", models.PositiveBigIntegerField(null=True)),
+                ("key", models.BigIntegerField(help_text="A digest of what is counted.")),
+                ("calls", models.PositiveIntegerField(default=0)),
+                ("empty", models.PositiveIntegerField(default=0)),
+                ("day", models.DateField()),
+                ("agent_name", models.CharField(max_length=100)),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Entry",
@@ -86,29 +135,72 @@ class Migration(migrations.Migration):
                 ),
                 ("hash", models.CharField(max_length=64)),
                 ("row", models.TextField()),
-                (
-                    "log",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="entries",
-                        to="audit.log",
-                    ),
-                ),
             ],
             options={
                 "verbose_name_plural": "entries",
-                "indexes": [
-                    models.Index(fields=["ref"], name="entry_by_ref"),
-                    models.Index(fields=["log", "event", "seq"], name="entry_by_event"),
-                ],
-                "constraints": [
-                    models.UniqueConstraint(fields=("log", "seq"), name="chain_never_forks")
-                ],
             },
         ),
         migrations.CreateModel(
-            name="Subtree",
+            name="Line",
+            fields=[
+                ("time", models.DateTimeField()),
+                ("token_id", models.UUIDField()),
+                ("agent_name", models.CharField(max_length=100)),
+                (
+                    "tool",
+                    models.CharField(
+                        choices=[("search", "Search"), ("recall", "Recall"), ("get_note", "Open")],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "query",
+                    models.TextField(blank=True, help_text="Empty when get_note found its note."),
+                ),
+                (
+                    "settings",
+                    models.JSONField(
+                        default=dict, help_text="The other arguments, by their names."
+                    ),
+                ),
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("evidence", models.CharField(max_length=16)),
+                ("count", models.PositiveSmallIntegerField()),
+                (
+                    "hits",
+                    models.JSONField(default=list, help_text="Every note returned, best first."),
+                ),
+                (
+                    "dropped",
+                    models.JSONField(default=list, help_text="Every note that the reply left out."),
+                ),
+                (
+                    "lead",
+                    models.JSONField(help_text="The note that best explains a miss.", null=True),
+                ),
+                ("empty", models.BooleanField(help_text="Whether nothing relevant was returned.")),
+                (
+                    "spot_id",
+                    models.UUIDField(help_text="The blind spot that counted this miss.", null=True),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Log",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("size", models.PositiveBigIntegerField(default=0)),
+                (
+                    "last_hash",
+                    models.CharField(
+                        default="0000000000000000000000000000000000000000000000000000000000000000",
+                        max_length=64,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="NoteTally",
             fields=[
                 (
                     "id",
@@ -116,25 +208,31 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("start", models.PositiveBigIntegerField()),
-                ("end", models.PositiveBigIntegerField()),
-                ("hash", models.CharField(max_length=64)),
-                (
-                    "log",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="subtrees",
-                        to="audit.log",
-                    ),
-                ),
+                ("key", models.BigIntegerField(help_text="A digest of what is counted.")),
+                ("calls", models.PositiveIntegerField(default=0)),
+                ("empty", models.PositiveIntegerField(default=0)),
+                ("note_id", models.UUIDField()),
             ],
             options={
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("log", "end", "start"), name="one_hash_a_subtree"
-                    )
-                ],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="QueryTally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.BigIntegerField(help_text="A digest of what is counted.")),
+                ("calls", models.PositiveIntegerField(default=0)),
+                ("empty", models.PositiveIntegerField(default=0)),
+                ("query", models.TextField()),
+            ],
+            options={
+                "abstract": False,
             },
         ),
     ]
