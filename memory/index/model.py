@@ -76,14 +76,14 @@ class Model:
 def load(name: str) -> Model:
     """Load a local folder or a hub model. The hub is asked only for what is not cached."""
     try:
-        weights, tokenizer = _locate(name)
+        weights, tokenizer = locate(name)
         return Model(name, weights=weights, tokenizer=tokenizer)
     except Exception as error:  # ONNX Runtime and tokenizers raise classes of their own.
         cause = str(error).partition("\n")[0]
         raise Unavailable(f"The embedding model {name} cannot be loaded: {cause}") from error
 
 
-def _locate(name: str) -> tuple[Path, Path]:
+def locate(name: str) -> tuple[Path, Path]:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
