@@ -24,7 +24,8 @@ def read(path: Path) -> list[Conversation]:
 
 
 def _conversation(space: str, sample: dict[str, Any]) -> Conversation:
-    notes, places = [], {}
+    notes = []
+    places: dict[str, int] = {}
     for thread, turns in sample["conversation"].items():
         if not isinstance(turns, list):
             continue

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
+from heartwood import __version__
 from heartwood.datadir import prepare_data_dir
 
 # These run on machines that hold no installation, and must not leave one behind.
@@ -14,7 +15,6 @@ STANDALONE_COMMANDS = {
     "help",
     "--help",
     "-h",
-    "--version",
     "download_model",
     "mcp",
     "verify_export",
@@ -25,6 +25,9 @@ STANDALONE_COMMANDS = {
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "heartwood.settings")
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    if command in ("version", "--version"):
+        sys.stdout.write(f"{__version__}\n")
+        return
     try:
         if command not in STANDALONE_COMMANDS:
             prepare_data_dir(settings.DATA_DIR, settings.DATABASES["default"])

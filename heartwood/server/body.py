@@ -14,10 +14,10 @@ async def receive_body(scope: Scope, receive: Receive, spool: IO[bytes]) -> None
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     declared = Headers(scope=scope).get("content-length", "")
     if declared.isdecimal() and int(declared) > limit:
-        raise _too_large(limit)
+        raise request_too_large()
     async for chunk in Request(scope, receive).stream():
         if spool.tell() + len(chunk) > limit:
-            raise _too_large(limit)
+            raise request_too_large()
         spool.write(chunk)
     if not declared and spool.tell():
         # Django and DRF take a chunked request, which declares no length, to be empty.
@@ -25,5 +25,6 @@ async def receive_body(scope: Scope, receive: Receive, spool: IO[bytes]) -> None
     spool.seek(0)
 
 
-def _too_large(limit: int) -> TooLarge:
+def request_too_large() -> TooLarge:
+    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     return TooLarge(f"A request may hold at most {limit >> 20} MiB. Send less at a time.")

@@ -1,13 +1,12 @@
 """One view for each tool, derived from its definition."""
 
-import json
 from collections.abc import Callable
 from typing import Any, ClassVar, NoReturn
 
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import OpenApiResponse, extend_schema, extend_schema_view
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
@@ -15,15 +14,15 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from heartwood.errors import (
-    Invalid,
     NotFound,
     RateLimited,
     Refusal,
-    TooLarge,
     Unauthenticated,
     WrongMethod,
 )
+from heartwood.server.body import request_too_large
 from memory.access import Access, authenticate
+from memory.api.bodies import parse_json
 from memory.api.schema import error_responses
 from memory.tools.registry import Tool, database_faults_as_unavailable, find_tool
 
@@ -42,12 +41,14 @@ class AlwaysJson(DefaultContentNegotiation):
 class ToolView(APIView):
     tool: ClassVar[Tool]
     authentication_classes = [BearerToken]
+    permission_classes = []
     content_negotiation_class = AlwaysJson
     http_method_names = ["post"]
 
     def post(self, request: Request) -> Response:
         assert isinstance(request.auth, Access)
-        reply = self.tool.call(request.auth, _json_body(request))
+        # The body is JSON whatever its Content-Type says, so that a plain `curl -d` works.
+        reply = self.tool.call(request.auth, parse_json(_body(request)))
         return Response(reply, headers={"Cache-Control": "no-store"})
 
     def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> NoReturn:
@@ -65,7 +66,7 @@ def view_for(tool: Tool) -> Callable[..., HttpResponseBase]:
         description=tool.description,
         tags=[tool.scope.value],
         request={"application/json": tool.arguments},
-        responses={200: tool.result, **error_responses()},
+        responses={200: OpenApiResponse(tool.result, "The result."), **error_responses()},
     )
     bare_view = type(f"{tool.name}_view", (ToolView,), {"tool": tool})
     view_class: type[ToolView] = extend_schema_view(post=document)(bare_view)
@@ -89,17 +90,8 @@ def no_such_route(request: HttpRequest, path: str) -> JsonResponse:
     return JsonResponse(refusal.as_json(), status=refusal.status)
 
 
-def _json_body(request: Request) -> object:
-    """The body is JSON whatever its Content-Type says, so that a plain `curl -d` works."""
+def _body(request: Request) -> bytes:
     try:
-        return json.loads(request.body.strip() or b"{}", parse_constant=_refuse_constant)
+        return request.body
     except RequestDataTooBig:
-        raise TooLarge("A request may hold at most 16 MiB. Send less at a time.") from None
-    except RecursionError:
-        raise Invalid("The request's JSON is nested too deeply.") from None
-    except ValueError as error:
-        raise Invalid(f"The request is not valid JSON in UTF-8: {error}.") from None
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON number")
+        raise request_too_large() from None

@@ -13,6 +13,8 @@ from memory.text.storable import unstorable
 from memory.text.titles import title_from
 
 MAX_BODY_BYTES = 1024 * 1024
+# Well inside what Python and both databases can convert between time zones.
+YEARS = range(100, 9000)
 MAX_CHARS = {"title": 300, "category": 200, "subject": 200, "thread": 200, "properties": 65_536}
 
 
@@ -45,7 +47,8 @@ def new_revision(
         properties=properties,
         **{**labels, "tags": tags, "supersedes": list(map(str, labels.get("supersedes", [])))},
     )
-    _check(revision)
+    _check_text(revision)
+    _check_labels(revision)
     first_spellings = {label_key(tag): tag for tag in reversed(tags)}
     revision.tags = [tag for tag in dict.fromkeys(tags) if first_spellings[label_key(tag)] == tag]
     revision.supersedes = list(dict.fromkeys(revision.supersedes))
@@ -53,7 +56,7 @@ def new_revision(
     return revision
 
 
-def _check(revision: Revision) -> None:
+def _check_text(revision: Revision) -> None:
     texts = {name: getattr(revision, name) for name in (*MAX_CHARS, "body")}
     for name, text in (texts | {"tags": " ".join(revision.tags)}).items():
         if problem := unstorable(text):
@@ -65,8 +68,14 @@ def _check(revision: Revision) -> None:
     for name, limit in MAX_CHARS.items():
         if len(texts[name]) > limit:
             raise Invalid.about(name, f"Use at most {limit} characters.")
+
+
+def _check_labels(revision: Revision) -> None:
     if len(revision.tags) > MAX_TAGS or any(len(tag) > MAX_TAG_CHARS for tag in revision.tags):
         raise Invalid.about("tags", f"Use at most {MAX_TAGS}, of {MAX_TAG_CHARS} characters each.")
+    for name in ("occurred_at", "expires_at"):
+        if (moment := getattr(revision, name)) and moment.year not in YEARS:
+            raise Invalid.about(name, f"The year must be from {YEARS[0]} to {YEARS[-1]}.")
     if len(revision.supersedes) > MAX_SUPERSEDED:
         raise Invalid.about("supersedes", f"Name at most {MAX_SUPERSEDED} notes.")
 

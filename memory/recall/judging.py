@@ -4,23 +4,25 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from judge import values
-from judge.policies import active_policy
+from judge.models import Policy
 from judge.ranking import judge_recall
 from memory.access import Access
 from memory.recall.outcomes import Candidate, Reason
-
-Judgement = values.Verdict
 
 # Packing comes after the judge, so what it drops was still a candidate.
 STILL_IN = (None, Reason.RANK, Reason.BUDGET)
 
 
 def judge(
-    access: Access, *, recall_id: UUID, query: str, candidates: Sequence[Candidate]
-) -> Judgement:
-    policy = active_policy(access.actor.organization_id)
+    access: Access,
+    policy: Policy | None,
+    *,
+    recall_id: UUID,
+    query: str,
+    candidates: Sequence[Candidate],
+) -> values.Verdict:
     if policy is None:
-        return Judgement(order=(), ranker_reason=values.RankerReason.NOT_OPTED_IN)
+        return values.Verdict(order=(), ranker_reason=values.RankerReason.NOT_OPTED_IN)
     return judge_recall(
         policy=policy,
         actor=access.actor,

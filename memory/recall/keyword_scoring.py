@@ -13,6 +13,9 @@ from memory.text.keywords import QueryTerms
 
 K1 = 1.2
 B = 0.5
+# In a store of three notes no word would look rare. Rarity counts this many more without it.
+IMAGINED_NOTES = 10
+OWN_ID_STRENGTH = 10
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ def score_keywords(corpus: Corpus, query: QueryTerms) -> KeywordScores:
     for term in query.terms:
         passages = corpus.occurrences(term)
         rows, counts = _runs(corpus.note_of_passage.take(passages))
-        rarity = math.log(1 + (len(corpus) - len(rows) + 0.5) / (len(rows) + 0.5))
+        rarity = math.log(1 + (len(corpus) + IMAGINED_NOTES - len(rows) + 0.5) / (len(rows) + 0.5))
         total_rarity += rarity
         if len(rows):
             damping = K1 * (1 - B) + K1 * B * corpus.relative_lengths.take(rows)
@@ -53,7 +56,7 @@ def _runs(rows: Rows) -> tuple[Rows, Floats]:
 
 @dataclass(frozen=True)
 class IdentifierMatches:
-    # 1 for each identifier that a note holds, half if only as separate words, 4 for its own ID.
+    # 1 for each identifier that a note holds, half if only as separate words, more for its own.
     strength: Floats
     # Notes that cannot be the answer, however close in meaning: INC-4021 when INC-4012 is asked.
     ruled_out: Mask
@@ -70,5 +73,5 @@ def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
         suspect |= look_alike
         with suppress(ValueError):
             if (row := corpus.notes.row_of(UUID(identifier.whole))) is not None:
-                strength[row] += 4
+                strength[row] += OWN_ID_STRENGTH
     return IdentifierMatches(strength, suspect & (strength == 0))

@@ -11,6 +11,8 @@ from django.utils import timezone
 
 from audit import chain
 from audit.proof.rows import Value, millionths
+from judge.policies import active_policy
+from judge.values import Verdict
 from memory import events
 from memory.access import Access
 from memory.index.cache import readable_corpus
@@ -20,11 +22,11 @@ from memory.recall.capture import capture_retrieval
 from memory.recall.explanations import keep_explanation
 from memory.recall.fetching import fetch
 from memory.recall.filtering import is_current, screen
-from memory.recall.judging import Judgement, judge
+from memory.recall.judging import judge
 from memory.recall.outcomes import Candidate, Outcome
 from memory.recall.packing import pack
 from memory.recall.question import Question
-from memory.recall.ranking import JUDGED, rank
+from memory.recall.ranking import rank
 from memory.recall.scoring import score
 
 
@@ -32,15 +34,16 @@ from memory.recall.scoring import score
 class Recall:
     id: UUID
     outcome: Outcome
-    judgement: Judgement
+    judgement: Verdict
 
 
 def recall(*, access: Access, question: Question) -> Recall:
     recall_id = uuid.uuid4()
+    # Read before the notes, so that the judge notices any erasure since.
+    policy = active_policy(access.actor.organization_id)
     candidates, warnings = _shortlist(access, question, (), timezone.now())
-    eligible = [each for each in candidates if each.relevant and each.reason is None]
     judgement = judge(
-        access, recall_id=recall_id, query=question.query, candidates=eligible[:JUDGED]
+        access, policy, recall_id=recall_id, query=question.query, candidates=candidates
     )
     outcome = replace(pack(candidates, question, judged_order=judgement.order), warnings=warnings)
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from judge.values import MAX_CANDIDATES
 from memory.index.table import Mask, NoteTable
 from memory.recall.filtering import PASSED, REASONS, Verdicts, is_current
 from memory.recall.outcomes import DROPPED_SHOWN, Reason, Scored
 from memory.recall.question import OnMissing, Question
 from memory.recall.scoring import Scores
 
-JUDGED = 20
 NEAR_MISSES = 3
 
 
@@ -47,7 +47,7 @@ def rank(
         and not (scores.relevant & is_current(verdicts)).any()
     )
     rows = {
-        *best(scores.relevant & passed, max(question.top_k + DROPPED_SHOWN, JUDGED)),
+        *best(scores.relevant & passed, max(question.top_k + DROPPED_SHOWN, MAX_CANDIDATES)),
         *best(dropped, DROPPED_SHOWN),
         *best(dropped & is_current(verdicts), 1),
         *best(passed & ~scores.relevant, question.top_k if use_closest else NEAR_MISSES),

@@ -31,7 +31,7 @@ TO_TWO_AWAY = 0.2
 COVERAGE_WEIGHT = 0.2
 # A passage with this share of the query's words is relevant whatever its cosine.
 STRONG_COVERAGE = 0.6
-COVERAGE_WITHOUT_VECTOR = 0.2
+COVERAGE_WITHOUT_VECTOR = 0.15
 
 _EVENT_WORDS = STOP_WORDS | {"happen", "happened", "notes", "anything", "everything"}
 

@@ -9,9 +9,8 @@ from uuid import UUID
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
+from memory.notes.revisions import YEARS
 from memory.text.storable import unstorable
-
-YEARS = range(100, 9000)
 
 
 class Text(serializers.CharField):

@@ -75,7 +75,7 @@ def test_the_cache_keeps_to_its_memory_limit(agent, teammate, settings, monkeypa
 def test_vectors_of_two_models_never_mix_and_embedding_resumes(
     agent, settings, other_model, monkeypatch, run_background
 ):
-    notes = [write(agent, f"Guest {n} is allergic to peanuts.") for n in range(3)]
+    notes = [write(agent, f"Vegetarian, and allergic to peanuts{'!' * n}") for n in range(3)]
     assert len(ids(agent.recall(query="food restrictions"))) == 3
 
     settings.EMBEDDING_MODEL = other_model

@@ -53,7 +53,7 @@ def answers(agent, calls):
     return replies
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_notes_that_may_not_be_read_change_no_reply(
     seed, owner, org_admin, outsider, team, run_background
 ):

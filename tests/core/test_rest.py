@@ -37,7 +37,7 @@ def test_a_malformed_request_is_a_400(agent, body, hint):
 def test_the_body_is_json_whatever_the_headers_say(agent, client):
     headers = agent.headers | {"Accept": "text/html"}
 
-    for content_type in ("application/x-www-form-urlencoded", "text/plain; charset=nope"):
+    for content_type in ("application/x-www-form-urlencoded", "text/plain; charset=latin-1"):
         response = client.post(
             "/api/v1/tools/search", '{"query": "x"}', content_type, headers=headers
         )

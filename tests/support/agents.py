@@ -6,6 +6,9 @@ from functools import partial
 import httpx2
 from django.test import Client
 
+# Shared, because a client's first request sets up all of Django's middleware.
+_client = Client()
+
 
 class Refused(Exception):
     def __init__(self, error, status):
@@ -30,7 +33,7 @@ class Agent:
         return partial(self.call, tool)
 
     def post(self, tool, body):
-        return Client().post(
+        return _client.post(
             f"/api/v1/tools/{tool}", body, content_type="application/json", headers=self.headers
         )
 

@@ -1,5 +1,7 @@
 """Evidence, filters, time and the word budget."""
 
+import time
+
 import pytest
 
 from tests.support.replies import days_ago, drops, ids, write
@@ -190,9 +192,16 @@ def test_a_date_in_the_query_picks_the_note_from_then(agent, date):
     assert ids(agent.recall(query=f"What happened {date}?")) == [notes[1]]
 
 
-@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "America/Los_Angeles"])
-def test_the_hosts_time_zone_changes_nothing(agent, settings, zone):
-    settings.TIME_ZONE = zone
+@pytest.fixture(params=["Pacific/Kiritimati", "America/Los_Angeles"])
+def host_zone(request, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", request.param)
+        time.tzset()
+        yield
+    time.tzset()
+
+
+def test_the_hosts_time_zone_changes_nothing(agent, host_zone):
     note = write(agent, PAYMENTS, occurred_at="2026-03-01T23:30-08:00")
     naive = write(agent, "Lunch is at noon.", occurred_at="2026-03-01T23:30")
 

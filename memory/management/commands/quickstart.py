@@ -60,13 +60,18 @@ class Command(HeartwoodCommand):
                 f" -H 'Authorization: Bearer {token}' -H 'Content-Type: application/json'"
                 f" -d '{json.dumps(arguments)}'\n\n"
             )
+        self.stdout.write("Connect Claude Code (the console's Agents page covers other clients):\n")
+        self.stdout.write(
+            f"claude mcp add --transport http --scope user heartwood {settings.PUBLIC_URL}/mcp"
+            f" --header 'Authorization: Bearer {token}'\n\n"
+        )
 
     def _welcome_back(self) -> None:
         is_installed = Path(sys.argv[0]).name == "heartwood"
         program = "heartwood" if is_installed else ".venv/bin/python manage.py"
         self.stdout.write("\nAlready set up. Your password and tokens work as before.")
         self.stdout.write(f"For a new token:    {program} create_token ORG USER NAME")
-        self.stdout.write(f"For a new password: {program} changepassword USER\n\n")
+        self.stdout.write(f"For a new password: {program} reset_password USER\n\n")
 
 
 @transaction.atomic

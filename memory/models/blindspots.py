@@ -1,1 +1,0 @@
-"""What memory keeps about blind spots."""
