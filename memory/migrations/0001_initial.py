@@ -18,6 +18,27 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Explanation",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        help_text="The recall's ID.", primary_key=True, serialize=False
+                    ),
+                ),
+                ("organization_id", models.UUIDField()),
+                ("owner_id", models.UUIDField()),
+                (
+                    "created_at",
+                    models.DateTimeField(db_index=True, default=django.utils.timezone.now),
+                ),
+                (
+                    "outcomes",
+                    models.TextField(help_text="JSON, written by memory.recall.explanations."),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Note",
             fields=[
                 (
@@ -348,6 +369,80 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="RecallCheck",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
+                ("query", models.TextField()),
+                ("category", models.CharField(blank=True, max_length=200)),
+                (
+                    "tags",
+                    models.TextField(
+                        blank=True, help_text="Separated by U+001F, so searchable as typed."
+                    ),
+                ),
+                (
+                    "settings",
+                    models.JSONField(
+                        help_text="The settings that are not text, as a chain row has them."
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("failing", "failing"),
+                            ("passing", "passing"),
+                            ("stopped", "stopped"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("ran_at", models.DateTimeField()),
+                (
+                    "ran_against",
+                    models.CharField(
+                        help_text="A digest of the asker's rights and their spaces' versions.",
+                        max_length=64,
+                    ),
+                ),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="heartwood.organization",
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "token",
+                    models.ForeignKey(
+                        help_text="Null: the owner asks.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memory.token",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="IdempotencyRecord",
             fields=[
                 (
@@ -451,6 +546,47 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [models.Index(fields=["model", "id"], name="passage_by_model")],
+            },
+        ),
+        migrations.CreateModel(
+            name="NeededNote",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "reason",
+                    models.CharField(
+                        blank=True, help_text="Empty if it was recalled.", max_length=12
+                    ),
+                ),
+                (
+                    "note",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memory.note",
+                    ),
+                ),
+                (
+                    "recall_check",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="needs",
+                        to="memory.recallcheck",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("recall_check", "note"), name="a_note_is_needed_once"
+                    )
+                ],
             },
         ),
         migrations.AddIndex(
