@@ -19,28 +19,43 @@ from judge.dispatch import dispatch, run_on
 from judge.preparing import Case, prepare
 from judge.values import Reason
 
-MAX_WAITING = 500
-# Recalls come in bursts. Trial work waits for a gap between them, but not for long.
+# Bounds the memory that waiting trials take: their notes' text, and an allowance for the rest.
+MAX_WAITING_CHARACTERS = 32_000_000
+CHARACTERS_A_TRIAL = 20_000
+# Recalls come in bursts. Trial work waits for a gap between them, for a part of its deadline.
 LULL_SECONDS = 0.05
-PATIENCE_SECONDS = 2.0
+PATIENCE = 0.1
 FINISH_SECONDS = 10
 
 _preparer = ThreadPoolExecutor(1, "judge-prepare")
-_places = threading.BoundedSemaphore(MAX_WAITING)
+_lock = threading.Lock()
+_waiting_characters = 0
 _last_started = 0.0
 
 
 def start(case: Case) -> None:
     global _last_started
-    if not _places.acquire(blocking=False):
+    size = CHARACTERS_A_TRIAL + sum(len(candidate.body) for candidate in case.candidates)
+    if not _make_room(size):
         prepare(case, stop_for=Reason.OVERLOADED)
         return
-    _last_started = started = time.monotonic()
-    run_on(_preparer, lambda: _run(case, started)).add_done_callback(lambda _: _places.release())
+    _last_started = time.monotonic()
+    run_by = _last_started + PATIENCE * case.judged.seconds_left()
+    run_on(_preparer, lambda: _run(case, run_by)).add_done_callback(lambda _: _make_room(-size))
 
 
-def _run(case: Case, started: float) -> None:
-    _wait_for_a_lull(until=started + PATIENCE_SECONDS)
+def _make_room(characters: int) -> bool:
+    """Take room, or with a negative number give it back."""
+    global _waiting_characters
+    with _lock:
+        fits = _waiting_characters + characters <= MAX_WAITING_CHARACTERS
+        if fits:
+            _waiting_characters += characters
+        return fits
+
+
+def _run(case: Case, run_by: float) -> None:
+    _wait_for_a_lull(until=run_by)
     if prepare(case, stop_for=Reason.INTERRUPTED if background.stopping() else None) is None:
         dispatch(case.judged)
     if settings.REDIS_URL:

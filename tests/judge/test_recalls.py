@@ -3,7 +3,6 @@
 import logging
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
-from threading import BoundedSemaphore
 
 from django.core.management import call_command
 from django.db import OperationalError, connection
@@ -312,7 +311,7 @@ def test_a_trial_with_no_room_to_wait_is_recorded_as_not_sent(
     jev, opt_in, agent, notes, monkeypatch
 ):
     opt_in("trial")
-    monkeypatch.setattr(trials, "_places", BoundedSemaphore(0))
+    monkeypatch.setattr(trials, "MAX_WAITING_CHARACTERS", 0)
     record = record_of(agent.recall(query=QUERY))
     assert (record["reason"], record["disclosure"], jev.received) == ("overloaded", "not_sent", [])
 
