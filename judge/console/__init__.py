@@ -1,1 +1,1 @@
-"""The console's pages for the judge. Every module here is found automatically."""
+"""The judge's pages. Those that show notes, the trace and the preview, are in `memory`."""

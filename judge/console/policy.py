@@ -1,0 +1,104 @@
+"""The opt-in page, and what the home page says when an opt-in is not working."""
+
+from collections.abc import Iterator
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from heartwood.console import home
+from heartwood.console.forms import LevelField
+from heartwood.console.pages import GET_AND_POST, Nav, Section, page
+from heartwood.console.requests import Audience, ConsoleRequest
+from judge import service, workers
+from judge.console.recalls import judged_recalls
+from judge.egress import scanner
+from judge.models import Mode, Policy
+from judge.policies import active_policy, configured_destination, current_policy, set_policy
+from judge.values import MAX_CANDIDATES
+
+RECENT_RECALLS = 6
+
+
+class PolicyForm(forms.Form):
+    mode = forms.TypedChoiceField(choices=Mode.choices, coerce=Mode)
+    ceiling = LevelField(
+        label="Egress ceiling",
+        help_text="A recall stays local if any of its candidates is classified above this.",
+    )
+    # The confirmation sends back the host that it showed, so consent is never given to another.
+    consents_to = forms.CharField(required=False)
+
+
+@page(
+    "judge/",
+    name="judge",
+    audience=Audience.ADMINS,
+    methods=GET_AND_POST,
+    nav=Nav("Judge", "judge", Section.ORGANIZATION, order=30),
+)
+def policy_page(request: ConsoleRequest) -> HttpResponse:
+    policy, destination = current_policy(request.organization.id), configured_destination()
+    form = PolicyForm(
+        request.POST if request.method == "POST" else None,
+        initial={"mode": policy.mode, "ceiling": policy.ceiling},
+    )
+    context = {
+        "policy": policy,
+        "form": form,
+        "destination": destination,
+        "max_candidates": MAX_CANDIDATES,
+        "deadline_ms": settings.JUDGE_DEADLINE_MS,
+        "model": settings.JUDGE_MODEL,
+    }
+    if not form.is_valid():
+        context |= {
+            "problems": _problems(policy),
+            "recent": list(judged_recalls(request)[:RECENT_RECALLS]),
+        }
+        return render(request, "console/judge/policy.html", context)
+
+    mode, ceiling = form.cleaned_data["mode"], form.cleaned_data["ceiling"]
+    consented = destination in (policy.destination, form.cleaned_data["consents_to"])
+    if mode is not Mode.OFF and not consented:
+        return render(request, "console/judge/confirm.html", context)
+    if mode is not Mode.OFF:
+        scanner.warm()
+    saved = set_policy(
+        actor=request.actor, organization_id=request.organization.id, mode=mode, ceiling=ceiling
+    )
+    if saved.version == policy.version:
+        messages.info(request, "Nothing was changed.")
+    else:
+        messages.success(request, f"Saved as version {saved.version}. The mode is {mode}.")
+    return redirect("admin:judge")
+
+
+def _problems(policy: Policy) -> list[str]:
+    """What keeps requests from being sent, or would if the judge were on."""
+    problems = []
+    if policy.mode != Mode.OFF and policy.destination != configured_destination():
+        problems.append(
+            f"The judge's address has changed from {policy.destination} to "
+            f"{configured_destination()}. Nothing is sent until an admin saves the policy again."
+        )
+    if obstacle := service.obstacle():
+        problems.append(f"{obstacle.label}. Nothing is sent for now.")
+    if problem := workers.problem():
+        problems.append(f"{problem} Until an operator sees to that, recalls keep the local order.")
+    return problems
+
+
+@home.attention(Audience.ADMINS)
+def judge_not_working(request: ConsoleRequest) -> Iterator[home.Attention]:
+    policy = active_policy(request.organization.id)
+    if policy and (problems := _problems(policy)):
+        yield home.Attention(
+            title="The judge is not being asked",
+            detail=problems[0],
+            url=reverse("admin:judge"),
+            icon="judge",
+        )
