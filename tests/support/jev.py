@@ -2,9 +2,11 @@
 
 import json
 import re
+import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 API_KEY = "key-for-the-fake-judge"
@@ -126,3 +128,16 @@ class FakeJev(ThreadingHTTPServer):
 
     def hang_up(self):
         self.behave = lambda handler, received: None
+
+
+if __name__ == "__main__":
+    # For the benchmark: prints its address, then takes the names of behaviours, one a line.
+    with FakeJev() as fake:
+        sys.stdout.write(json.dumps(fake.environment) + "\n")
+        sys.stdout.flush()
+        for line in sys.stdin:
+            {"hang": fake.hang, "drip": fake.drip, "slow": partial(fake.answer, after=0.1)}[
+                line.strip()
+            ]()
+            sys.stdout.write("ok\n")
+            sys.stdout.flush()
