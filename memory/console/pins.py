@@ -1,0 +1,201 @@
+"""The Pinned context page: a space's pins, and a preview of what an agent would load."""
+
+import json
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from heartwood.console.actions import Action
+from heartwood.console.pages import POST, Nav, Section, page
+from heartwood.console.requests import ConsoleRequest
+from heartwood.errors import Invalid, NotFound
+from memory.access import Access, OpenSpace, access_for_member, access_for_token
+from memory.console.actions import agent_actions, note_actions
+from memory.console.agents import is_live, own_tokens
+from memory.models import PERSONAL, Note, Token
+from memory.models.pins import MAX_SET_NAME_CHARS, Pin
+from memory.pins import arranging
+from memory.pins.loading import assemble_context, load_context
+from memory.pins.reading import grouped, pinned_among, visible_pins
+from memory.recall.question import DEFAULT_BUDGET_WORDS, MAX_BUDGET_WORDS
+from memory.tools.context import PinnedContext, reply_for
+
+SUGGESTIONS = 6
+
+
+class PreviewForm(forms.Form):
+    """The arguments of `load_context`, for one of the viewer's own agents."""
+
+    budget = forms.IntegerField(label="Word budget", min_value=1, max_value=MAX_BUDGET_WORDS)
+
+    def __init__(self, request: ConsoleRequest, access: Access) -> None:
+        live = own_tokens(request).filter(is_live()).order_by("name")
+        self.tokens = {str(token.id): token for token in live}
+        defaults = {"agent": next(iter(self.tokens), ""), "budget": DEFAULT_BUDGET_WORDS}
+        super().__init__(defaults | request.GET.dict())
+        self.fields["agent"] = forms.ChoiceField(
+            choices=[(key, token.name) for key, token in self.tokens.items()]
+        )
+        self.fields["only"] = forms.ChoiceField(
+            label="Space",
+            required=False,
+            choices=[("", "All"), *((space.slug, space.slug) for space in access.spaces)],
+        )
+
+    def call(self) -> dict[str, Any]:
+        return {
+            "access": access_for_token(self.tokens[self.cleaned_data["agent"]]),
+            "space": self.cleaned_data["only"] or None,
+            "budget_words": self.cleaned_data["budget"],
+        }
+
+
+@page("context/", name="pins", nav=Nav("Pinned context", "pin", Section.MEMORY, order=20))
+def pins(request: ConsoleRequest) -> HttpResponse:
+    access = access_for_member(request.membership)
+    space = access.space(request.GET.get("space", PERSONAL))
+    in_space = list(visible_pins(access).filter(space_id=space.id))
+    everything = assemble_context(access=access, space=space.slug, budget_words=None)
+    outcomes = {each.revision.note_id: each for each in everything.pins}
+    context = {
+        "spaces": sorted(access.spaces, key=lambda each: each.slug != PERSONAL),
+        "space": space,
+        "groups": [
+            [(pin, outcomes[pin.note_id]) for pin in group]
+            for group in grouped(pin for pin in in_space if pin.note_id in outcomes)
+        ],
+        "words": everything.words,
+        "set_names": _set_names(in_space),
+        "max_name": MAX_SET_NAME_CHARS,
+        "suggestions": _suggestions(access, space, request.GET.get("q", "")),
+    }
+    return render(request, "console/pins/page.html", context | _preview(request, access))
+
+
+@page("context/suggestions/", name="pin_suggestions")
+def suggestions(request: ConsoleRequest) -> HttpResponse:
+    access = access_for_member(request.membership)
+    space = access.space(request.GET.get("space", PERSONAL))
+    context = {"suggestions": _suggestions(access, space, request.GET.get("q", ""))}
+    return render(request, "console/pins/suggestions.html", context)
+
+
+@page("context/reply/", name="pin_reply")
+def reply(request: ConsoleRequest) -> HttpResponse:
+    """The tool's very reply. It shows the notes' text, so it is recorded as the viewer's read."""
+    form = PreviewForm(request, access_for_member(request.membership))
+    if not form.is_valid():
+        raise Invalid("Choose one of your agents and a word budget.")
+    call = form.call()
+    loaded = load_context(**call, previewed_by=request.actor)
+    result = PinnedContext().to_representation(reply_for(call["access"], loaded))
+    context = {"reply": json.dumps(result, indent=2, ensure_ascii=False)}
+    return render(request, "console/pins/reply.html", context)
+
+
+@page("context/notes/<uuid:note_id>/", name="pin_choose")
+def choose(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
+    access = access_for_member(request.membership)
+    note = access.note(note_id)
+    places = []
+    for space in dict.fromkeys([access.space(PERSONAL), access.space_by_id(note.space_id)]):
+        in_space = list(visible_pins(access).filter(space_id=space.id))
+        pin = next((each for each in in_space if each.note_id == note_id), None)
+        places.append({"space": space, "pin": pin, "set_names": _set_names(in_space)})
+    context = {"note": note, "places": places, "max_name": MAX_SET_NAME_CHARS}
+    return render(request, "console/pins/note.html", context)
+
+
+@page("context/add/", name="pin_add", methods=POST)
+def add(request: ConsoleRequest) -> HttpResponse:
+    try:
+        note_id = UUID(request.POST.get("note_id", ""))
+    except ValueError:
+        raise Invalid("Choose a note to pin.") from None
+    space = request.POST.get("space", PERSONAL)
+    arranging.pin_note(
+        access=access_for_member(request.membership),
+        note_id=note_id,
+        space=space,
+        set_name=request.POST.get("set_name"),
+    )
+    messages.success(request, f"Pinned to {space}. Agents get it when they load their context.")
+    return _back(request)
+
+
+@page("context/pins/<uuid:pin_id>/", name="pin_change", methods=POST)
+def change(request: ConsoleRequest, pin_id: UUID) -> HttpResponse:
+    access = access_for_member(request.membership)
+    whole_set = "whole_set" in request.POST
+    match request.POST.get("do"):
+        case "up" | "down" as direction:
+            up = direction == "up"
+            arranging.move_pin(access=access, pin_id=pin_id, up=up, whole_set=whole_set)
+        case "unpin":
+            arranging.unpin(access=access, pin_id=pin_id, whole_set=whole_set)
+        case "rename":
+            arranging.rename_set(access=access, pin_id=pin_id, name=request.POST.get("name", ""))
+        case _:
+            raise Invalid("Choose what to do with the pin.")
+    return _back(request)
+
+
+def pin_action(note_id: UUID, *, back_to: str) -> Action:
+    """A button that pins a note to the viewer's personal space in one step."""
+    fields = {"note_id": str(note_id), "next": back_to}
+    return Action("Pin", reverse("admin:pin_add"), "pin", post=fields)
+
+
+@note_actions.add
+def offer_pin(request: ConsoleRequest, note: Note) -> Action | None:
+    if note.trashed_at:
+        return None
+    is_pinned = pinned_among(access_for_member(request.membership), [note.id])
+    return Action(
+        "Pinned" if is_pinned else "Pin", reverse("admin:pin_choose", args=[note.id]), "pin"
+    )
+
+
+@agent_actions.add
+def offer_preview(request: ConsoleRequest, token: Token) -> Action | None:
+    url = f"{reverse('admin:pins')}?agent={token.id}"
+    return Action("Pinned context", url, "pin") if token.is_live else None
+
+
+def _preview(request: ConsoleRequest, access: Access) -> dict[str, Any]:
+    form = PreviewForm(request, access)
+    preview = None
+    if form.is_valid():
+        try:
+            preview = assemble_context(**form.call())
+        except NotFound:
+            form.add_error("only", "This agent's token excludes that space.")
+    return {"form": form, "preview": preview}
+
+
+def _set_names(in_space: list[Pin]) -> list[str]:
+    return list(dict.fromkeys(pin.set_name for pin in in_space if pin.set_name))
+
+
+def _suggestions(access: Access, space: OpenSpace, words: str) -> QuerySet[Note]:
+    """The newest notes that could be pinned here, and have these words in their titles."""
+    notes = access.notes().exclude(pins__space_id=space.id)
+    if space.slug != PERSONAL:
+        notes = notes.filter(space_id=space.id)
+    for word in words[:300].split()[:10]:
+        notes = notes.filter(current__title__icontains=word)
+    notes = notes.select_related("current", "space").defer("current__body", "current__properties")
+    return notes.order_by("-created_at", "-position")[:SUGGESTIONS]
+
+
+def _back(request: ConsoleRequest) -> HttpResponse:
+    path = request.POST.get("next", "")
+    is_ours = path.startswith("/") and url_has_allowed_host_and_scheme(path, allowed_hosts=None)
+    return redirect(path if is_ours else "admin:pins")

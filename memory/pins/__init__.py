@@ -1,0 +1,1 @@
+"""Pinned context: the notes that an agent loads up front."""
