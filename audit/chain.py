@@ -4,8 +4,7 @@ import secrets
 from collections.abc import Mapping
 from uuid import UUID
 
-from django.db import connection
-from django.db.models import F
+from django.db import IntegrityError, connection
 from django.db.transaction import TransactionManagementError
 from django.utils import timezone
 
@@ -13,6 +12,7 @@ from audit.events import Event
 from audit.models import Entry, Log
 from audit.proof import rows
 from audit.proof.rows import Value
+from heartwood import sql
 from heartwood.actor import Actor
 
 
@@ -32,9 +32,13 @@ def append(
         raise TransactionManagementError("A chain row belongs in its action's transaction.")
 
     # Updating the head first is what queues concurrent writers, on both databases.
-    head = Log.objects.filter(id=actor.organization_id)
-    head.update(size=F("size") + 1)
-    size, previous_hash = head.values_list("size", "last_hash").get()
+    log_id = actor.organization_id.hex
+    head = sql.run(
+        "UPDATE audit_log SET size = size + 1 WHERE id = %s RETURNING size, last_hash", [log_id]
+    )
+    if not head:
+        raise IntegrityError("The organization's chain has no head.")
+    ((size, previous_hash),) = head
 
     time = timezone.now()
     row = rows.encode(
@@ -52,8 +56,8 @@ def append(
         }
     )
     digest = rows.row_hash(row.encode()).hex()
-    head.update(last_hash=digest)
-    return Entry.objects.create(
+    sql.run("UPDATE audit_log SET last_hash = %s WHERE id = %s", [digest, log_id])
+    entry = Entry(
         log_id=actor.organization_id,
         seq=size - 1,
         event=event.name,
@@ -63,6 +67,8 @@ def append(
         hash=digest,
         row=row,
     )
+    sql.insert(entry)
+    return entry
 
 
 def _identify(actor: Actor) -> dict[str, Value]:

@@ -1,13 +1,17 @@
 """What a caller may read and write. Every look at notes starts from an `Access`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from difflib import get_close_matches
+from operator import itemgetter
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from heartwood import sql
 from heartwood.actor import Actor, ActorKind
 from heartwood.classification import Level
 from heartwood.errors import Forbidden, Invalid, NotFound, Unauthenticated
@@ -83,35 +87,15 @@ class Access:
 
 
 def access_for_member(membership: Membership) -> Access:
-    grants = Grant.objects.filter(membership=membership)
+    grants = Grant.objects.filter(membership=membership).values_list(
+        "space_id", "space__slug", "can_write", "space__version", "space__epoch"
+    )
     return Access(Actor.person(membership), Scope.WRITE, _open_spaces(grants, Scope.WRITE))
 
 
 def access_for_token(token: Token) -> Access:
     """The token's rights, narrowed to those that its owner has now."""
-    if token.revoked_at:
-        raise Unauthenticated("This token was revoked. Ask its owner for a new one.")
-    if token.has_expired:
-        raise Unauthenticated("This token has expired. Ask its owner for a new one.")
-    membership = Membership.objects.filter(
-        organization_id=token.organization_id, user_id=token.owner_id, user__is_active=True
-    ).first()
-    if membership is None:
-        raise Unauthenticated("This token's owner is no longer a member of the organization.")
-
-    grants = Grant.objects.filter(membership=membership)
-    if not token.all_spaces:
-        grants = grants.filter(space__in=token.spaces.all())
-    actor = Actor(
-        kind=ActorKind.AGENT,
-        organization_id=token.organization_id,
-        user_id=token.owner_id,
-        token_id=token.id,
-        agent_name=token.name,
-        clearance=Level(min(token.clearance, membership.clearance)),
-    )
-    scope = Scope(token.scope)
-    return Access(actor, scope, _open_spaces(grants, scope))
+    return _look_up(token.digest)[0]
 
 
 def authenticate(authorization: str) -> Access:
@@ -119,23 +103,79 @@ def authenticate(authorization: str) -> Access:
     scheme, _, secret = authorization.strip().partition(" ")
     if scheme.lower() != "bearer" or not secret:
         raise Unauthenticated("Send a token in the header 'Authorization: Bearer <token>'.")
-    try:
-        token = Token.objects.get(digest=Token.digest_of(secret.strip()))
-    except Token.DoesNotExist:
-        raise Unauthenticated("This token is not known. Check that it was copied whole.") from None
-    access = access_for_token(token)
-
+    digest = Token.digest_of(secret.strip())
+    access, last_used_at = _look_up(digest)
     now = timezone.now()
-    if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
-        Token.objects.filter(id=token.id).update(last_used_at=now)
+    if last_used_at is None or now - last_used_at > LAST_USED_PRECISION:
+        Token.objects.filter(digest=digest).update(last_used_at=now)
     return access
 
 
-def _open_spaces(grants: QuerySet[Grant], scope: Scope) -> tuple[OpenSpace, ...]:
-    rows = grants.order_by("space__slug").values_list(
-        "space_id", "space__slug", "can_write", "space__version", "space__epoch"
+class _TokenRow(NamedTuple):
+    id: str | UUID
+    organization_id: str | UUID
+    owner_id: str | UUID
+    name: str
+    scope: str
+    clearance: int
+    revoked_at: datetime | None
+    expires_at: datetime | None
+    last_used_at: datetime | None
+    owner_clearance: int | None
+
+
+# A row for each space that both the token and its owner may use, or one row with no space.
+_TOKEN_AND_SPACES = """
+    SELECT t.id, t.organization_id, t.owner_id, t.name, t.scope, t.clearance,
+           t.revoked_at, t.expires_at, t.last_used_at, m.clearance,
+           s.id, s.slug, g.can_write, s.version, s.epoch
+    FROM memory_token t
+    JOIN heartwood_user u ON u.id = t.owner_id
+    LEFT JOIN heartwood_membership m
+        ON m.organization_id = t.organization_id AND m.user_id = t.owner_id AND u.is_active
+    LEFT JOIN memory_grant g
+        ON g.membership_id = m.id
+        AND (t.all_spaces
+             OR g.space_id IN (SELECT space_id FROM memory_token_spaces WHERE token_id = t.id))
+    LEFT JOIN memory_space s ON s.id = g.space_id
+    WHERE t.digest = %s
+"""
+
+
+def _look_up(digest: str) -> tuple[Access, datetime | None]:
+    """A token's rights, and when it was last used."""
+    rows, width = sql.run(_TOKEN_AND_SPACES, [digest]), len(_TokenRow._fields)
+    if not rows:
+        raise Unauthenticated("This token is not known. Check that it was copied whole.")
+    token = _TokenRow(*rows[0][:width])
+    if token.revoked_at:
+        raise Unauthenticated("This token was revoked. Ask its owner for a new one.")
+    if token.expires_at and sql.as_moment(token.expires_at) <= timezone.now():
+        raise Unauthenticated("This token has expired. Ask its owner for a new one.")
+    if token.owner_clearance is None:
+        raise Unauthenticated("This token's owner is no longer a member of the organization.")
+
+    actor = Actor(
+        kind=ActorKind.AGENT,
+        organization_id=sql.as_uuid(token.organization_id),
+        user_id=sql.as_uuid(token.owner_id),
+        token_id=sql.as_uuid(token.id),
+        agent_name=token.name,
+        clearance=Level(min(token.clearance, token.owner_clearance)),
     )
+    scope = Scope(token.scope)
+    spaces = _open_spaces((row[width:] for row in rows if row[width]), scope)
+    return Access(actor, scope, spaces), token.last_used_at and sql.as_moment(token.last_used_at)
+
+
+def _open_spaces(grants: Iterable[tuple[Any, ...]], scope: Scope) -> tuple[OpenSpace, ...]:
     return tuple(
-        OpenSpace(space_id, slug, can_write and scope is Scope.WRITE, version, epoch)
-        for space_id, slug, can_write, version, epoch in rows
+        OpenSpace(
+            sql.as_uuid(space_id),
+            slug,
+            can_write and scope is Scope.WRITE,
+            version,
+            sql.as_uuid(epoch),
+        )
+        for space_id, slug, can_write, version, epoch in sorted(grants, key=itemgetter(1))
     )

@@ -155,10 +155,13 @@ class NoteTable:
         return self.columns[column]
 
     def note_id(self, row: int) -> UUID:
-        return UUID(bytes=self["note_id"][row].tobytes())
+        return UUID(bytes=self["note_id"].item(row))
 
     def revision_id(self, row: int) -> UUID:
-        return UUID(bytes=self["revision_id"][row].tobytes())
+        return UUID(bytes=self["revision_id"].item(row))
+
+    def occurred_at(self, row: int) -> datetime:
+        return _EPOCH + timedelta(microseconds=self["occurred_at"].item(row))
 
     def row_of(self, note_id: UUID) -> int | None:
         rows = np.flatnonzero(self["key"] == id_key(note_id)).tolist()

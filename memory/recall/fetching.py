@@ -1,15 +1,16 @@
 """Reads the ranked notes' text from the database, and chooses the passages of long ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
 
 import numpy as np
 
+from heartwood import sql
 from heartwood.classification import Level
 from memory.access import Access
 from memory.index.corpus import Corpus
-from memory.index.table import ABSENT, Floats
-from memory.models import Revision
+from memory.index.table import ABSENT, CLASSES, KINDS, Floats, NoteTable
 from memory.recall.outcomes import Candidate, Reason, Scored
 from memory.text.passages import WHOLE_NOTE_CHARS, Span
 from memory.text.words import count_words
@@ -18,23 +19,23 @@ WHOLE_NOTE_WORDS = 250
 EXCERPT_WORDS = 160
 GAP = "\n\n…\n\n"
 
-_COLUMNS = (
-    "id",
-    "note_id",
-    "number",
-    "title",
-    "body",
-    "kind",
-    "occurred_at",
-    "classification",
-    "personal_data",
-    "note__note_class",
-    "note__space_id",
-)
+# By revision, not by note: the text is then the one that was authorized and scored.
+_REVISIONS = """
+    SELECT r.id, r.number, r.title, r.body, r.personal_data, n.space_id
+    FROM memory_revision r JOIN memory_note n ON n.id = r.note_id
+    WHERE r.id IN ({})
+"""
 
 
-@dataclass(frozen=True)
-class _Excerpt:
+class _Stored(NamedTuple):
+    number: int
+    title: str
+    body: str
+    personal_data: bool
+    space_id: str | UUID
+
+
+class _Excerpt(NamedTuple):
     text: str
     snippet: str
     partial: bool
@@ -54,47 +55,52 @@ def fetch(
         for each in ranked
         if each.reason is Reason.SUPERSEDED and (row := notes.successor_of(each.row)) is not None
     }
-    rows = {each.row for each in ranked} | set(successors.values())
-    revision_ids = {row: notes.revision_id(row) for row in rows}
-    # By revision, not by note: the text is then the one that was authorized and scored.
-    found = Revision.objects.filter(id__in=revision_ids.values()).values(*_COLUMNS)
-    by_id = {revision["id"]: revision for revision in found}
-    revisions = {row: by_id[id_] for row, id_ in revision_ids.items() if id_ in by_id}
+    stored = _read(notes, {each.row for each in ranked} | set(successors.values()))
+    space_ids = {each.space_id for each in stored.values()}
+    slugs = {id_: access.space_by_id(sql.as_uuid(id_)).slug for id_ in space_ids}
 
     candidates = []
     for scored in ranked:
-        if (revision := revisions.get(scored.row)) is None:
+        row = scored.row
+        if (revision := stored.get(row)) is None:
             continue  # Erased a moment ago.
-        body = revision["body"]
-        if len(body) <= WHOLE_NOTE_CHARS:
-            excerpt = _Excerpt(body, body, partial=False)
+        if len(revision.body) <= WHOLE_NOTE_CHARS:
+            excerpt = _Excerpt(revision.body, revision.body, partial=False)
         else:
-            order = np.argsort(-passage_scores[corpus.passages_of(scored.row)], kind="stable")
-            spans = corpus.spans_of(scored.row)
-            excerpt = _excerpt(body, [spans[each] for each in order], budget_words)
-        successor = revisions.get(successors.get(scored.row, ABSENT))
+            order = np.argsort(-passage_scores[corpus.passages_of(row)], kind="stable")
+            spans = corpus.spans_of(row)
+            excerpt = _excerpt(revision.body, [spans[each] for each in order], budget_words)
+        successor = stored.get(successors.get(row, ABSENT))
         candidates.append(
             Candidate(
                 **vars(scored),
-                note_id=revision["note_id"],
-                revision=revision["number"],
-                title=revision["title"],
+                note_id=notes.note_id(row),
+                revision=revision.number,
+                title=revision.title,
+                body=revision.body,
                 text=excerpt.text,
-                body=body,
                 snippet=excerpt.snippet,
                 partial=excerpt.partial,
                 words=count_words(excerpt.text),
-                space=access.space_by_id(revision["note__space_id"]).slug,
-                note_class=revision["note__note_class"],
-                kind=revision["kind"],
-                occurred_at=revision["occurred_at"],
-                classification=Level(revision["classification"]),
-                personal_data=revision["personal_data"],
-                successor_id=successor["note_id"] if successor else None,
-                successor_title=successor["title"] if successor else "",
+                space=slugs[revision.space_id],
+                note_class=CLASSES[notes["class"].item(row)],
+                kind=KINDS[notes["kind"].item(row)],
+                occurred_at=notes.occurred_at(row),
+                classification=Level(notes["classification"].item(row)),
+                personal_data=revision.personal_data,
+                successor_id=notes.note_id(successors[row]) if successor else None,
+                successor_title=successor.title if successor else "",
             )
         )
     return candidates
+
+
+def _read(notes: NoteTable, rows: set[int]) -> dict[int, _Stored]:
+    if not rows:
+        return {}
+    row_of = {notes["revision_id"].item(row).hex(): row for row in rows}
+    found = sql.run(_REVISIONS.format(", ".join(["%s"] * len(rows))), list(row_of))
+    return {row_of[str(id_).replace("-", "")]: _Stored(*rest) for id_, *rest in found}
 
 
 def _excerpt(body: str, best_first: list[Span], budget_words: int | None) -> _Excerpt:

@@ -1,9 +1,10 @@
 """The base of every tool's arguments, and the groups of them that tools share."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields as dataclass_fields
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any, cast
 
 from rest_framework import serializers
@@ -37,6 +38,21 @@ class Shape(serializers.Serializer[Any]):
             name.removeprefix("note_") if name == "note_class" else name: each
             for name, each in fields.items()
         }
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        """As DRF's, less its search for dotted and callable sources, which no tool uses."""
+        read = instance.__getitem__ if isinstance(instance, dict) else instance.__getattribute__
+        return {
+            name: None if (value := read(source)) is None else present(value)
+            for name, source, present in self._presenters
+        }
+
+    @cached_property
+    def _presenters(self) -> list[tuple[str, str, Callable[[Any], Any]]]:
+        return [
+            (name, str(field.source), field.to_representation)
+            for name, field in self.fields.items()
+        ]
 
 
 class Arguments(Shape):

@@ -1,5 +1,6 @@
 """The parts of replies that tools share."""
 
+from datetime import UTC
 from typing import Any
 
 from rest_framework import serializers
@@ -21,7 +22,7 @@ class NoteSummary(Shape):
     note_class = serializers.ChoiceField(NoteClass.values)
     kind = serializers.ChoiceField(Kind.values)
     space = serializers.CharField()
-    occurred_at = serializers.DateTimeField()
+    occurred_at = serializers.DateTimeField(default_timezone=UTC)
 
 
 class LabelledNote(NoteSummary):

@@ -1,0 +1,44 @@
+"""Plain SQL for the few statements that every recall runs. Use the ORM everywhere else.
+
+The ORM takes about ten times longer to build one of these than the database takes to run it, and
+together they cost more than the embedding model. Each must read the same on both databases.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+
+def run(statement: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """Pass a UUID as its `hex`. Read one with `as_uuid`, and a time with `as_moment`."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(statement, parameters)
+        rows: list[tuple[Any, ...]] = cursor.fetchall() if cursor.description else []
+    return rows
+
+
+def as_uuid(value: str | UUID) -> UUID:
+    return UUID(value) if isinstance(value, str) else value
+
+
+def as_moment(value: datetime) -> datetime:
+    return value if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+def insert(row: models.Model) -> None:
+    """Like `save`, without signals, and without fetching a key that the database makes up."""
+    database = connections[DEFAULT_DB_ALIAS]
+    statement, fields = _insert_statement(type(row))
+    run(statement, [each.get_db_prep_save(each.pre_save(row, True), database) for each in fields])
+
+
+@cache
+def _insert_statement(model: type[models.Model]) -> tuple[str, list["models.Field[Any, Any]"]]:
+    fields = [each for each in model._meta.concrete_fields if each is not model._meta.auto_field]
+    columns = ", ".join(f'"{each.column}"' for each in fields)
+    values = ", ".join(["%s"] * len(fields))
+    return f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({values})', fields
