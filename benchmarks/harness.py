@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,23 +19,25 @@ import django
 T = TypeVar("T")
 
 MANAGE = [sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py")]
+WORKER = [sys.executable, "-m", "celery", "--app=heartwood", "--quiet", "worker"]
 BULK = 500
 
 
 @contextmanager
-def installation(database_url: str = "") -> Iterator[Path]:
+def installation(database_url: str = "", redis_url: str = "") -> Iterator[Path]:
     """Set Django up in this process on a new data folder. Import models only after this.
 
     It uses SQLite, unless it is given the URL of an empty PostgreSQL database.
     """
     with tempfile.TemporaryDirectory(prefix="heartwood-benchmark-") as folder:
         for name in list(os.environ):
-            if name.startswith(("HEARTWOOD_", "TYPESAFE_")) or name == "REDIS_URL":
+            if name.startswith(("HEARTWOOD_", "TYPESAFE_")):
                 del os.environ[name]
         os.environ.update(
             DJANGO_SETTINGS_MODULE="heartwood.settings",
             HEARTWOOD_DATA_DIR=folder,
             DATABASE_URL=database_url,
+            REDIS_URL=redis_url,
         )
         manage("migrate")
         manage("download_model")
@@ -81,8 +83,10 @@ def serving(workers: int = 1, **environment: str) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [*MANAGE, "serve", "--port", str(port), "--workers", str(workers)]
-    with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE) as process:
-        try:
+    with ExitStack() as stack:
+        if os.environ["REDIS_URL"]:
+            stack.enter_context(_running(WORKER, environment))
+        with _running(command, environment) as process:
             # It prints its address once it listens, and holds requests until it is ready.
             if not process.stdout or not process.stdout.readline():
                 raise RuntimeError("The server did not start.")
@@ -91,6 +95,13 @@ def serving(workers: int = 1, **environment: str) -> Iterator[Server]:
             health.getresponse().read()
             health.close()
             yield Server(port, process.pid)
+
+
+@contextmanager
+def _running(command: list[str], environment: dict[str, str]) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE) as process:
+        try:
+            yield process
         finally:
             process.terminate()
 
