@@ -1,0 +1,117 @@
+"""The lesson's page, and the tour through its four verdicts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpResponse
+
+from heartwood.console.pages import GET_AND_POST, page
+from heartwood.console.requests import ConsoleRequest
+from memory.console.inspector.display import describe_run, respond
+from memory.console.inspector.forms import SettingsForm
+from memory.console.inspector.wording import Headline
+from memory.inspection.lesson import Answer, Verdict, answer_from, inspect_lesson, the_lesson
+
+
+@dataclass(frozen=True)
+class Step:
+    """`changes` are made to the opening settings."""
+
+    verdict: Verdict
+    changes: dict[str, Any]
+    text: str
+
+
+TOUR = [
+    Step(
+        Verdict.WRONG,
+        {},
+        "The agreed limit is 3, but both memories that say so are older than the maximum age. "
+        "A look-alike about the orders database takes their place, and the agent sounds just as "
+        "sure. A larger top-k or budget will not help: try them.",
+    ),
+    Step(
+        Verdict.GUESSED,
+        {"kind": "episodic"},
+        "Now only episodic memories pass, and none in the tray states a limit. The agent falls "
+        "back on a default. It happens to be right, but nothing that it recalled supports it.",
+    ),
+    Step(
+        Verdict.REPORTED,
+        {"on_missing": "report"},
+        "The same tray as in the first step, but the agent is set to report when the evidence is "
+        "missing. You get no answer, which is better than a wrong one.",
+    ),
+    Step(
+        Verdict.ANSWERED,
+        {"max_age_days": 50},
+        "A maximum age of 50 days lets both needed memories in, and they outscore the look-alike. "
+        "One setting made the difference. Now lower the budget, or switch the tenant.",
+    ),
+]
+
+
+@page("inspector/lesson/", name="inspector_lesson", methods=GET_AND_POST)
+def lesson(request: ConsoleRequest) -> HttpResponse:
+    steps = {str(number): step for number, step in enumerate(TOUR, start=1)}
+    opened_at = steps.get(request.GET.get("step", ""), TOUR[0])
+    form = _form(request.POST if request.method == "POST" else _settings_of(opened_at))
+    context: dict[str, Any] = {
+        "form": form,
+        "action": request.path,
+        "lesson": the_lesson(),
+        "tour": TOUR,
+    }
+    if form.is_valid():
+        board = inspect_lesson(
+            tenant=form.cleaned_data["asker"], question=form.question(the_lesson().question)
+        )
+        answer = answer_from(board)
+        context["run"] = describe_run(board, form, headline=_headline(answer), answer=_says(answer))
+        context["step"] = next((step for step in TOUR if _is_at(form, step)), None)
+    return respond(request, "console/inspector/lesson.html", context)
+
+
+def _form(data: Any) -> SettingsForm:
+    form = SettingsForm(data, askers={tenant: tenant for tenant in the_lesson().needed})
+    form.fields["asker"].label = "Who is asking (tenant)"
+    return form
+
+
+def _settings_of(step: Step) -> dict[str, Any]:
+    opening = the_lesson().opening_settings
+    return opening | {"asker": opening["tenant"]} | step.changes
+
+
+def _is_at(form: SettingsForm, step: Step) -> bool:
+    at_step = _form(_settings_of(step))
+    return at_step.is_valid() and at_step.cleaned_data == form.cleaned_data
+
+
+def _says(answer: Answer) -> str:
+    if answer.limit is None:
+        return "The agent says: “I have no evidence for that.”"
+    return f"The agent says: “The retry limit is {answer.limit} attempts.”"
+
+
+def _headline(answer: Answer) -> Headline:
+    source = answer.source.title if answer.source else ""
+    tone, icon, text = {
+        Verdict.ANSWERED: (
+            "green",
+            "check-circle",
+            f"The limit comes from {source}, a needed memory.",
+        ),
+        Verdict.WRONG: (
+            "red",
+            "x-circle",
+            f"The limit comes from {source}, which only looks right.",
+        ),
+        Verdict.GUESSED: ("amber", "alert", "No memory in the tray states a limit."),
+        Verdict.REPORTED: (
+            "blue",
+            "info",
+            "No needed memory is in the tray, and the agent says so.",
+        ),
+    }[answer.verdict]
+    return Headline(tone, icon, answer.verdict.capitalize(), text)

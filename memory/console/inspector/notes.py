@@ -1,0 +1,154 @@
+"""The inspector on real notes. A question arrives in a POST or by an ID, never in a URL."""
+
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
+
+from audit.retrieval.trails import find_call
+from heartwood.console.actions import Action
+from heartwood.console.errors import refusals_on
+from heartwood.console.pages import GET_AND_POST, POST, Nav, Section, page
+from heartwood.console.requests import ConsoleRequest
+from heartwood.errors import Invalid, NotFound
+from memory.access import access_for_member
+from memory.blindspots import asks
+from memory.console.actions import agent_actions, note_actions
+from memory.console.inspector.display import describe_run, respond
+from memory.console.inspector.forms import InspectorForm, values_of
+from memory.console.inspector.wording import count, headline_of
+from memory.inspection.checks import own_check, question_of, save_check
+from memory.inspection.inspecting import inspect_question, needed_notes, own_agents
+from memory.inspection.stored import asks_in_lost_space
+from memory.models import Note, Token
+from memory.recall.question import Question
+
+NAV = Nav("Inspector", "inspect", Section.AGENTS, order=30)
+AGENT_GONE = "That agent's token is no longer live, so the question is asked as you."
+SPACE_GONE = "You may no longer read the space that was asked in, so all of yours are searched."
+
+
+@page("inspector/", name="inspector", methods=GET_AND_POST, nav=NAV)
+def inspector(request: ConsoleRequest) -> HttpResponse:
+    return _show(request, _posted(request))
+
+
+@page("inspector/lines/<uuid:line_id>/", name="inspect_line")
+def inspect_line(request: ConsoleRequest, line_id: UUID) -> HttpResponse:
+    line = find_call(request.actor, line_id)
+    if line is None:
+        raise NotFound("There is no such line.")
+    data = _opening(request, asks.question_of(line), line.token_id)
+    return _show(request, data, line=line)
+
+
+@page("inspector/checks/<uuid:check_id>/", name="inspect_check")
+def inspect_check(request: ConsoleRequest, check_id: UUID) -> HttpResponse:
+    check = own_check(request.membership, check_id)
+    question = question_of(check, access_for_member(request.membership))
+    if asks_in_lost_space(check.settings, question):
+        messages.warning(request, SPACE_GONE)
+    data = _opening(request, question, check.token_id, check.needs.values_list("note", flat=True))
+    data["check"] = str(check.id)
+    return _show(request, data)
+
+
+@page("inspector/save/", name="save_check", methods=POST)
+def save(request: ConsoleRequest) -> HttpResponse:
+    form = _form(request, _posted(request))
+    if not form.is_valid() or not form.cleaned_data["query"]:
+        raise Invalid("A check needs a question and valid settings.")
+    check = save_check(
+        membership=request.membership,
+        token=form.token,
+        question=form.question(form.cleaned_data["query"]),
+        needed_ids=form.needed_ids,
+        check_id=form.cleaned_data["check"],
+    )
+    messages.success(request, f"Check saved. It is {check.state}.")
+    url = reverse("admin:checks")
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+@note_actions.add
+def inspect_note(request: ConsoleRequest, note: Note) -> Action | None:
+    if note.trashed_at:
+        return None
+    return Action("Test recall", reverse("admin:inspector"), "inspect", {"needed": str(note.id)})
+
+
+@agent_actions.add
+def inspect_as_agent(request: ConsoleRequest, token: Token) -> Action | None:
+    if not token.is_live:
+        return None
+    return Action(
+        "Ask as this agent", reverse("admin:inspector"), "inspect", {"asker": str(token.id)}
+    )
+
+
+def _posted(request: ConsoleRequest) -> QueryDict:
+    """Another page may send only some of the fields. The rest start as recall's defaults."""
+    data = request.POST.copy()
+    for name, default in values_of(Question(query="")).items():
+        data.setdefault(name, default)
+    return data
+
+
+def _opening(
+    request: ConsoleRequest, question: Question, token_id: UUID | None, needed: Iterable[UUID] = ()
+) -> QueryDict:
+    data = QueryDict(mutable=True)
+    data.update(values_of(question))
+    data.setlist("needed", [str(note_id) for note_id in needed])
+    if token_id and own_agents(request.membership).filter(id=token_id).exists():
+        data["asker"] = str(token_id)
+    elif token_id:
+        messages.warning(request, AGENT_GONE)
+    return data
+
+
+def _form(request: ConsoleRequest, data: QueryDict) -> InspectorForm:
+    return InspectorForm(
+        data,
+        username=request.user.username,
+        agents=own_agents(request.membership),
+        spaces=[space.slug for space in access_for_member(request.membership).spaces],
+    )
+
+
+def _show(request: ConsoleRequest, data: QueryDict, **context: Any) -> HttpResponse:
+    form = _form(request, data)
+    # Looked up first, so that too many marks are refused as a whole and not beside a control.
+    context["marked"] = needed_notes(
+        access_for_member(request.membership), form.needed_ids
+    ).values()
+    if form.is_valid() and form.cleaned_data["query"]:
+        with refusals_on(form):
+            context |= _run(request, form)
+    return respond(
+        request,
+        "console/inspector/notes.html",
+        context | {"form": form, "action": reverse("admin:inspector")},
+    )
+
+
+def _run(request: ConsoleRequest, form: InspectorForm) -> dict[str, Any]:
+    inspection = inspect_question(
+        membership=request.membership,
+        token=form.token,
+        question=form.question(form.cleaned_data["query"]),
+        needed_ids=form.needed_ids,
+        find=form.cleaned_data["find"],
+    )
+    board = inspection.board
+    answer = (
+        f"The agent gets {count(len(board.tray), 'note')}, "
+        f"and is told that the evidence is “{board.outcome.evidence}”."
+    )
+    run = describe_run(board, form, headline=headline_of(board), answer=answer)
+    return {"run": run, "matches": inspection.matches}

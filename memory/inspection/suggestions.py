@@ -1,0 +1,110 @@
+"""The smallest change of settings that brings a dropped note into the context.
+
+Loosening one setting can alter scores and let rivals in, so nothing is predicted: each change is
+run through the real stages, and is offered only once the note is among the results.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from memory.recall.outcomes import Candidate, Outcome, Reason
+from memory.recall.packing import pack
+from memory.recall.question import MAX_BUDGET_WORDS, MAX_RESULTS, OnMissing, Question
+from memory.text.keywords import label_key
+
+# It must give the wanted note as a candidate, unless that lies outside the space asked for.
+Run = Callable[[Question], Outcome]
+
+MAX_STEPS = 20
+MAX_BUDGET_TRIES = 300
+
+
+@dataclass(frozen=True)
+class Wanted:
+    note_id: UUID
+    tags: Sequence[str] = ()
+
+
+def suggest(question: Question, wanted: Wanted, *, run: Run, now: datetime) -> Question | None:
+    """Loosen whatever drops the note, just enough, until nothing does. None if no setting can."""
+    for _ in range(MAX_STEPS):
+        outcome = run(question)
+        candidate = _find(outcome, wanted.note_id)
+        if candidate and candidate.reason is None:
+            return question
+        if candidate is None:
+            loosened = _with_filters(question, space=None)
+        else:
+            loosened = _loosen(outcome, candidate, wanted, run, now)
+        if loosened == question:
+            break
+        question = loosened
+    return None
+
+
+def age_in_days(occurred_at: datetime, question: Question, now: datetime) -> int:
+    return ((question.filters.as_of or now) - occurred_at).days
+
+
+def _loosen(
+    outcome: Outcome, candidate: Candidate, wanted: Wanted, run: Run, now: datetime
+) -> Question:
+    question = outcome.question
+    match candidate.reason:
+        case Reason.IRRELEVANT:
+            return replace(question, on_missing=OnMissing.CLOSEST)
+        case Reason.RANK:
+            widest = _eligible(run(replace(question, top_k=MAX_RESULTS)))
+            places = {each.note_id: place for place, each in enumerate(widest, start=1)}
+            return replace(question, top_k=places.get(candidate.note_id, question.top_k))
+        case Reason.BUDGET:
+            budget = _budget_that_fits(outcome, candidate)
+            return replace(question, budget_words=min(budget, MAX_BUDGET_WORDS))
+
+    held = set(map(label_key, wanted.tags))
+    next_second = (candidate.occurred_at + timedelta(microseconds=999_999)).replace(microsecond=0)
+    changes: dict[Reason | None, dict[str, Any]] = {
+        Reason.FUTURE: {"as_of": next_second},
+        Reason.SUPERSEDED: {"include_superseded": True},
+        Reason.KIND: {"kind": None},
+        Reason.CLASS: {"note_class": None},
+        Reason.CATEGORY: {"category": ""},
+        Reason.TAGS: {"tags": tuple(t for t in question.filters.tags if label_key(t) in held)},
+        Reason.AGE: {"max_age_days": age_in_days(candidate.occurred_at, question, now)},
+    }
+    return _with_filters(question, **changes.get(candidate.reason, {}))
+
+
+def _budget_that_fits(outcome: Outcome, candidate: Candidate) -> int:
+    """More room may go to a better note that was skipped, so try each shift in the packing."""
+    eligible = [replace(each, reason=None) for each in _eligible(outcome)]
+    rivals = eligible[: [each.note_id for each in eligible].index(candidate.note_id) + 1]
+    budget = outcome.question.budget_words or 0
+    for _ in range(MAX_BUDGET_TRIES):
+        packed = pack(rivals, replace(outcome.question, budget_words=budget)).candidates
+        if packed[-1].reason is None:
+            return budget
+        used, shifts = 0, []
+        for each in packed:
+            if each.reason:
+                shifts.append(used + each.words)
+            else:
+                used += each.words
+        budget = min(shifts)
+    return sum(each.words for each in rivals)
+
+
+def _eligible(outcome: Outcome) -> list[Candidate]:
+    """The top k, whether or not they fit."""
+    return [each for each in outcome.candidates if each.reason in (None, Reason.BUDGET)]
+
+
+def _find(outcome: Outcome, note_id: UUID) -> Candidate | None:
+    return next((each for each in outcome.candidates if each.note_id == note_id), None)
+
+
+def _with_filters(question: Question, **changes: Any) -> Question:
+    return replace(question, filters=replace(question.filters, **changes))
