@@ -1,13 +1,35 @@
-"""What a write's reply says besides the note's ID."""
+"""What a write's reply says besides the note's ID. None of it can fail the write."""
 
+import logging
 from collections.abc import Sequence
 
+from rest_framework import serializers
+
+from memory.access import Access
 from memory.index.model import KEYWORDS_ONLY, current_model
 from memory.models import Revision
+from memory.notes.secrets import secrets_in
+from memory.notes.similar import similar_memories
+from memory.tools.results import WriteResult, Written
+
+logger = logging.getLogger(__name__)
+
+NOTES_NAMED = 10
+SIMILAR_TEXT_CHARS = 500
+NOT_COMPARED = "The fact was stored, but could not be compared with earlier memories."
 
 
-def write_warnings(revisions: Sequence[Revision]) -> list[str]:
-    return [] if current_model() else [KEYWORDS_ONLY]
+class SimilarMemory(Written):
+    title = serializers.CharField()
+    text = serializers.CharField(help_text=f"Its first {SIMILAR_TEXT_CHARS} characters.")
+    occurred_at = serializers.DateTimeField()
+    similarity = serializers.FloatField(help_text="Up to 1, for the same meaning.")
+
+
+class RememberResult(WriteResult):
+    similar = SimilarMemory(
+        many=True, help_text="Current memories very like this one. Supersede any that it replaces."
+    )
 
 
 def write_reply(revision: Revision) -> dict[str, object]:
@@ -16,3 +38,45 @@ def write_reply(revision: Revision) -> dict[str, object]:
         "revision": revision.number,
         "warnings": write_warnings([revision]),
     }
+
+
+def remember_reply(access: Access, revision: Revision) -> dict[str, object]:
+    reply = write_reply(revision)
+    try:
+        similar = similar_memories(access=access, revision=revision)
+    except Exception:
+        logger.exception(NOT_COMPARED)
+        return reply | {"similar": [], "warnings": [*write_warnings([revision]), NOT_COMPARED]}
+    return reply | {
+        "similar": [
+            {
+                "note_id": each.revision.note_id,
+                "revision": each.revision.number,
+                "title": each.revision.title,
+                "text": each.revision.body[:SIMILAR_TEXT_CHARS],
+                "occurred_at": each.revision.occurred_at,
+                "similarity": round(each.cosine, 3),
+            }
+            for each in similar
+        ]
+    }
+
+
+def write_warnings(revisions: Sequence[Revision]) -> list[str]:
+    return [*_secret_warnings(revisions), *([] if current_model() else [KEYWORDS_ONLY])]
+
+
+def _secret_warnings(revisions: Sequence[Revision]) -> list[str]:
+    found = {number: kinds for number, each in enumerate(revisions) if (kinds := secrets_in(each))}
+    if not found:
+        return []
+    where = "This note"
+    if len(revisions) > 1:
+        named = ", ".join(f"notes[{number}]" for number in list(found)[:NOTES_NAMED])
+        more = f" and {len(found) - NOTES_NAMED} more" if len(found) > NOTES_NAMED else ""
+        where = f"Each of {named}{more}" if len(found) > 1 else named
+    what = ", ".join(sorted(set().union(*found.values())))
+    return [
+        f"{where} was stored, but looks like it holds a secret ({what}). If so, tell the user to "
+        "change the secret and erase the note in the console. Editing or deleting keeps a copy."
+    ]

@@ -9,11 +9,10 @@ from memory.models import PERSONAL, Scope
 from memory.notes.creating import Draft
 from memory.notes.labels import Labels
 from memory.notes.remembering import remember
-from memory.tools.advice import write_reply
+from memory.tools.advice import RememberResult, remember_reply
 from memory.tools.arguments import LabelArguments, labels_in, retry_key_in
 from memory.tools.fields import Slug, Text
 from memory.tools.registry import tool
-from memory.tools.results import WriteResult
 
 
 class FactArguments(LabelArguments):
@@ -24,12 +23,15 @@ class ProjectFactArguments(FactArguments):
     space = Slug(help_text="The project's space. whoami lists them.")
 
 
-@tool(scope=Scope.WRITE, arguments=FactArguments, result=WriteResult)
+@tool(scope=Scope.WRITE, arguments=FactArguments, result=RememberResult)
 def remember_about_user(access: Access, arguments: dict[str, Any]) -> object:
     """Remember one lasting fact about the person whom you work for, such as a preference.
 
     It goes to their personal space, marked as personal data. If it replaces an earlier fact, name
     that one in `supersedes` rather than leave the two to contradict. Never store secrets.
+
+    The reply's `similar` lists memories very like this one. If one is now out of date, send the
+    same fact again with its note_id in `supersedes`. That makes no duplicate.
     """
     if all(space.slug != PERSONAL for space in access.spaces):
         raise Invalid("This token excludes the personal space. Use remember_about_project.")
@@ -38,12 +40,15 @@ def remember_about_user(access: Access, arguments: dict[str, Any]) -> object:
     return _remember(access, arguments, "remember_about_user", defaults)
 
 
-@tool(scope=Scope.WRITE, arguments=ProjectFactArguments, result=WriteResult)
+@tool(scope=Scope.WRITE, arguments=ProjectFactArguments, result=RememberResult)
 def remember_about_project(access: Access, arguments: dict[str, Any]) -> object:
     """Remember one lasting fact, decision or convention for everyone in a project's space.
 
     If it replaces an earlier fact, name that one in `supersedes` rather than leave the two to
     contradict. Never store secrets.
+
+    The reply's `similar` lists memories very like this one. If one is now out of date, send the
+    same fact again with its note_id in `supersedes`. That makes no duplicate.
     """
     return _remember(access, arguments, "remember_about_project", {})
 
@@ -57,4 +62,4 @@ def _remember(
         labels=defaults | labels_in(arguments),
         retry_key=retry_key_in(arguments, tool_name),
     )
-    return write_reply(remember(access=access, draft=draft))
+    return remember_reply(access, remember(access=access, draft=draft))
