@@ -95,6 +95,8 @@ def _plain(schema: Schema, components: Mapping[str, Schema]) -> Schema:
         if isinstance(schema.get(keyword), dict):
             schema[keyword] = _plain(schema[keyword], components)
     if "properties" in schema:
-        properties = schema["properties"].items()
+        # What a model must give comes first.
+        required = schema.get("required", ())
+        properties = sorted(schema["properties"].items(), key=lambda each: each[0] not in required)
         schema["properties"] = {name: _plain(each, components) for name, each in properties}
     return schema

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from django.conf import settings
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
+from heartwood import __version__
 from heartwood.errors import RateLimited, Refusal
 from memory.access import Access
 from memory.mcp.catalog import instructions_for, listings
@@ -35,7 +35,7 @@ def server_for(
     server: Server[Any] = Server(
         "heartwood",
         title="Heartwood",
-        version=str(settings.SPECTACULAR_SETTINGS["VERSION"]),
+        version=__version__,
         instructions=instructions_for(access.scope),
         on_list_tools=list_tools,
         on_call_tool=call_tool,

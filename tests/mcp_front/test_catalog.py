@@ -33,10 +33,10 @@ def test_every_tool_is_listed_with_its_own_arguments(agent):
     for name, tool in all_tools().items():
         schema = listed[name]["inputSchema"]
         assert listed[name]["description"] == tool.description
-        assert list(schema["properties"]) == list(tool.arguments().fields)
+        assert set(schema["properties"]) == set(tool.arguments().fields)
         assert schema["additionalProperties"] is False
         assert all(each["description"] for each in schema["properties"].values())
-        assert list(listed[name]["outputSchema"]["properties"]) == list(tool.result().fields)
+        assert set(listed[name]["outputSchema"]["properties"]) == set(tool.result().fields)
 
 
 def test_schemas_are_plain_objects(agent):
