@@ -10,8 +10,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 PROSE_FIELDS = ("text", "snippet", "body")
-# These help a program, or a person reading an audit, and would only cost a model its attention.
-UNSAID_FIELDS = ("ranker", "ranker_reason", "decision_id")
+# Every result repeats these, and explain_recall gives them to a model that cares.
+UNSAID_BESIDE_PROSE = ("ranker", "decision_id")
+SAID_WHEN_EMPTY = ("results", "notes", "candidates")
 
 # An ID, a time or a word. Anything else, and every title, is quoted.
 BARE = re.compile(r"[A-Za-z0-9_.:+-]{1,40}")
@@ -43,30 +44,30 @@ def as_text(reply: Mapping[str, Any]) -> str:
 
 
 def _lines(record: Mapping[str, Any], marker: str, bullet: str) -> Iterator[str]:
-    """A line of plain values, then prose, then records. Null, false and "" go unsaid."""
-    fields = {
-        name: value
-        for name, value in record.items()
-        if name not in UNSAID_FIELDS and value not in (None, "") and value is not False
-    }
+    """A line of plain values, then prose, then records."""
+    fields = {name: value for name, value in record.items() if _is_said(name, value)}
     prose = [fields.pop(name) for name in PROSE_FIELDS if isinstance(fields.get(name), str)]
-    if prose and prose[0].strip() == fields.get("title"):
-        del fields["title"]
+    if prose:
+        fields = {name: fields[name] for name in fields if name not in UNSAID_BESIDE_PROSE}
+        if prose[0].strip() == fields.get("title"):
+            del fields["title"]
     nested = {name: fields.pop(name) for name in list(fields) if _holds_records(fields[name])}
     warnings = fields.pop("warnings", [])
 
-    pairs = [f"{name}={_value(name, value)}" for name, value in fields.items() if value != []]
-    if pairs:
-        yield bullet + " ".join(pairs)
+    if fields:
+        yield bullet + " ".join(f"{name}={_value(name, value)}" for name, value in fields.items())
     yield from (f"<{marker}>\n{text}\n</{marker}>" for text in prose)
     indent = " " * len(bullet)
     for name, records in nested.items():
         yield f"{indent}{name}:"
         for inner in records if isinstance(records, list) else [records]:
             yield from _lines(inner, marker, f"{indent}- ")
-    if not (pairs or prose or nested or bullet):
-        yield "There is nothing to show."
     yield from (f"Warning: {warning}" for warning in warnings)
+
+
+def _is_said(name: str, value: object) -> bool:
+    is_empty = value is False or value in (None, "", [], {})
+    return not is_empty or name in SAID_WHEN_EMPTY
 
 
 def _holds_records(value: object) -> bool:

@@ -53,7 +53,7 @@ def test_a_write_shows_similar_memories_and_warnings(agent):
 
 
 def test_an_empty_reply_still_says_something(agent):
-    assert agent.text("list_notes") == "There is nothing to show."
+    assert agent.text("list_notes") == "notes=[]"
 
 
 def test_zero_is_said_though_null_and_false_are_not():
