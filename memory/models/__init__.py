@@ -1,4 +1,4 @@
-from memory.models import imports, inspection, invitations, pins
+from memory.models import erasure, imports, inspection, invitations, pins
 from memory.models.notes import IdempotencyRecord, Kind, Note, NoteClass, Passage, Revision
 from memory.models.spaces import PERSONAL, Grant, Space
 from memory.models.tokens import Scope, Token
@@ -15,6 +15,7 @@ __all__ = [
     "Scope",
     "Space",
     "Token",
+    "erasure",
     "imports",
     "inspection",
     "invitations",
