@@ -65,6 +65,23 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="PendingScrub",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "vacuumed",
+                    models.BooleanField(
+                        default=False, help_text="Only the journal is left to empty."
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Revision",
             fields=[
                 (
