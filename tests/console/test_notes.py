@@ -81,6 +81,15 @@ def test_another_page_prefills_the_form_without_saving(owner, team, back_to, fol
     assert (saved.url == back_to) is followed
 
 
+def test_a_secret_is_stored_with_a_warning(owner):
+    def page_after(body):
+        return owner.console().post("/console/notes/new/", NOTE | {"body": body}, follow=True).text
+
+    assert "seems to hold a secret" in page_after("The database password is hunter2-Xk39.")
+    assert "seems to hold a secret" not in page_after("The database is in Frankfurt.")
+    assert Note.objects.count() == 2
+
+
 def test_an_edit_changes_only_what_was_touched(owner, agent):
     written = agent.create_note(
         body="  First line\r\nSecond line\n",

@@ -66,6 +66,16 @@ def test_guessing_pauses_one_account_on_one_network(
     assert sign_in("owner", address=address).status_code == 302
 
 
+def test_a_failed_attempt_stores_neither_the_password_nor_a_one_time_link(owner):
+    sign_in("owner", "nearly-my-password", next="/console/join/the-secret/")
+
+    stored = str(list(AccessAttempt.objects.values()))
+
+    assert "owner" in stored
+    assert "nearly-my-password" not in stored
+    assert "the-secret" not in stored
+
+
 def test_changing_the_password_signs_out_other_browsers_only(owner):
     here, elsewhere = owner.console(), owner.console()
     fields = {"new_password1": NEW_PASSWORD, "new_password2": NEW_PASSWORD}

@@ -15,7 +15,6 @@ from memory.notes.labels import Labels, labels_of, readable_among
 from memory.recall.question import MAX_QUERY_CHARS
 from memory.text.edits import BodyEdit, Operation
 from memory.text.titles import title_from
-from memory.tools.fields import YEARS
 
 LESS_COMMON = ["subject", "thread", "occurred_at", "expires_at", "supersedes"]
 
@@ -32,10 +31,6 @@ class BodyField(forms.CharField):
 
 class MomentField(forms.DateTimeField):
     widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
-
-    def validate(self, value: datetime | None) -> None:
-        if value and value.year not in YEARS:
-            raise forms.ValidationError(f"The year must be from {YEARS[0]} to {YEARS[-1]}.")
 
 
 class FindForm(forms.Form):

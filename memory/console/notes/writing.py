@@ -17,9 +17,11 @@ from memory.access import Access, access_for_member
 from memory.console.notes.forms import EditNoteForm, NewNoteForm
 from memory.console.notes.markdown import render_markdown
 from memory.console.notes.reading import MAX_REVISION, changes_between
+from memory.models import Revision
 from memory.notes.creating import create_note
 from memory.notes.editing import edit_note, restore_note, revert_note, trash_note
 from memory.notes.reading import open_note
+from memory.notes.secrets import secrets_in
 
 PREFILLED = ("title", "body", "space", "kind", "category", "tags")
 
@@ -43,6 +45,7 @@ def new_note(request: ConsoleRequest) -> HttpResponse:
         with refusals_on(form):
             revision = create_note(access=access, draft=form.draft())
             messages.success(request, "Saved. Your agents can recall it now.")
+            _warn_of_secrets(request, revision)
             return redirect(return_to or reverse("admin:note", args=[revision.note_id]))
     return render(request, "console/notes/form.html", {"form": form, "next": return_to})
 
@@ -68,6 +71,7 @@ def edit(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
             else:
                 is_same = saved.number == note.current.number
                 messages.success(request, "Nothing had changed." if is_same else "Saved.")
+                _warn_of_secrets(request, saved)
                 return redirect(_return_path(request) or reverse("admin:note", args=[note_id]))
     return render(request, "console/notes/form.html", context)
 
@@ -113,6 +117,15 @@ def _overtaken(access: Access, note_id: UUID, form: EditNoteForm) -> dict[str, A
     typed: Any = form.data
     typed["expected_revision"] = note.current.number
     return {"note": note, "changes": changes_between(access, started_from.first(), note.current)}
+
+
+def _warn_of_secrets(request: ConsoleRequest, revision: Revision) -> None:
+    if kinds := secrets_in(revision):
+        messages.warning(
+            request,
+            f"This note seems to hold a secret ({', '.join(kinds)}). If so, replace the secret and "
+            "erase the note: editing it out would leave it in the history.",
+        )
 
 
 def _return_path(request: ConsoleRequest) -> str:
