@@ -6,7 +6,7 @@ from memory.models import Revision
 from memory.recall.outcomes import Candidate, Outcome, Reason, describe
 
 # A note came close if its cosine reached this share of the relevance floor,
-CLOSE_SHARE_OF_FLOOR = 0.7
+CLOSE_SHARE_OF_FLOOR = 0.8
 # or if it has about half of the query's words.
 CLOSE_KEYWORD_SCORE = 0.3
 

@@ -15,6 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit.models.retrieval import Capture, Tool
+from heartwood import sql
 from memory.access import Access
 from memory.blindspots.asks import settings_of
 from memory.blindspots.leads import hit_of, lead_of, opened_hit
@@ -67,16 +68,17 @@ def _capture(access: Access, describe: Callable[[], dict[str, Any]]) -> None:
     if not (settings.RETRIEVAL_AUDIT and actor.token_id and actor.user_id):
         return
     try:
+        capture = Capture(
+            organization_id=actor.organization_id,
+            owner_id=actor.user_id,
+            token_id=actor.token_id,
+            agent_name=actor.agent_name,
+            time=timezone.now(),
+            **describe(),
+        )
         # Without a savepoint, a failed INSERT would make PostgreSQL refuse the chain's row too.
         with transaction.atomic():
-            Capture.objects.create(
-                organization_id=actor.organization_id,
-                owner_id=actor.user_id,
-                token_id=actor.token_id,
-                agent_name=actor.agent_name,
-                time=timezone.now(),
-                **describe(),
-            )
+            sql.insert(capture)
     except Exception:
         logger.exception("A read was answered, but could not be added to the retrieval audit.")
     else:

@@ -7,6 +7,8 @@ from audit.models.retrieval import Capture
 from audit.retrieval.removal import expire_some
 from memory.blindspots.filing import file_batch
 
+AUDIT = "/console/agents/audit/"
+
 
 def ask_earlier(agent, query, *, days, **arguments):
     """Recall now, and leave a capture that says it was some days ago."""

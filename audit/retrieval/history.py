@@ -1,0 +1,71 @@
+"""A member's lines, newest first, a page at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Self
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from audit.models.retrieval import Line
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """The place just after a line. It holds while newer lines arrive and older ones go."""
+
+    time: datetime
+    line_id: UUID
+
+    def __str__(self) -> str:
+        return f"{(self.time - _EPOCH) // _MICROSECOND}.{self.line_id.hex}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Raises ValueError."""
+        microseconds, _, line_id = text.partition(".")
+        try:
+            return cls(_EPOCH + int(microseconds) * _MICROSECOND, UUID(line_id))
+        except OverflowError as error:
+            raise ValueError(text) from error
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    trail_id: int
+    since: datetime
+    tool: str = ""
+    agent_name: str = ""
+    only_empty: bool = False
+
+    def page(self, size: int, after: Cursor | None = None) -> tuple[list[Line], Cursor | None]:
+        """Up to `size` lines, and the cursor of the next page if there is one."""
+        lines = self._lines()
+        if after:
+            # The bare bound on time is what lets both databases start inside the index.
+            lines = lines.filter(
+                Q(time__lt=after.time) | Q(id__lt=after.line_id), time__lte=after.time
+            )
+        found = list(lines.order_by("-time", "-id")[: size + 1])
+        if len(found) <= size:
+            return found, None
+        return found[:size], Cursor(found[size - 1].time, found[size - 1].id)
+
+    def pages(self, size: int) -> Iterator[list[Line]]:
+        lines, cursor = self.page(size)
+        yield lines
+        while cursor:
+            lines, cursor = self.page(size, cursor)
+            yield lines
+
+    def _lines(self) -> QuerySet[Line]:
+        wanted = {"tool": self.tool, "agent_name": self.agent_name, "empty": self.only_empty}
+        return Line.objects.filter(
+            trail_id=self.trail_id,
+            time__gte=self.since,
+            **{column: value for column, value in wanted.items() if value},
+        )

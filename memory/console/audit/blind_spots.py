@@ -1,0 +1,110 @@
+"""The full lists of blind spots, what can be done to one, and their place on the home page."""
+
+from collections.abc import Iterator
+from urllib.parse import urlencode
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+from django.utils.text import Truncator
+
+from audit.models.retrieval import Status
+from audit.retrieval import spots, summaries
+from heartwood.console import home
+from heartwood.console.actions import Action
+from heartwood.console.pages import POST, page
+from heartwood.console.requests import ConsoleRequest
+from heartwood.errors import Invalid
+from memory.blindspots.rechecking import recheck_now
+from memory.console.actions import agent_actions
+from memory.console.audit.spot_rows import leads_of, spot_rows
+from memory.console.audit.viewer import Titles, Viewer
+from memory.models import Token
+
+PAGE_SIZE = 25
+SPOT = "agents/audit/blind-spots/<uuid:spot_id>"
+
+
+@page("agents/audit/blind-spots/", name="blind_spots")
+def blind_spots(request: ConsoleRequest) -> HttpResponse:
+    viewer, status = Viewer(request), request.GET.get("status", Status.OPEN)
+    if status not in summaries.SHOWN_STATUSES:
+        raise Invalid("Blind spots are open, resolved or dismissed.")
+    pages = Paginator(summaries.spots_in(viewer.trail_id, Status(status)), PAGE_SIZE)
+    current = pages.get_page(request.GET.get("page"))
+    shown = list(current)
+    context = {
+        "status": str(status),
+        "counts": summaries.spot_counts(viewer.trail_id),
+        "page": current,
+        "spots": spot_rows(viewer.access, shown, Titles(viewer.access, leads_of(shown))),
+    }
+    return render(request, "console/audit/blind_spots.html", context)
+
+
+@page(f"{SPOT}/dismiss/", name="blind_spot_dismiss", methods=POST)
+def dismiss(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
+    spots.dismiss(actor=request.actor, spot_id=spot_id)
+    messages.success(request, "Dismissed. It stays under Dismissed, even if it is asked again.")
+    return redirect("admin:blind_spots" if "from_list" in request.POST else "admin:agents_audit")
+
+
+@page(f"{SPOT}/restore/", name="blind_spot_restore", methods=POST)
+def restore(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
+    spots.restore(actor=request.actor, spot_id=spot_id)
+    messages.success(request, "The blind spot is open again.")
+    return redirect("admin:blind_spots")
+
+
+@page(f"{SPOT}/check/", name="blind_spot_check", methods=POST)
+def check(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
+    spot = recheck_now(actor=request.actor, spot_id=spot_id)
+    if spot.status == Status.RESOLVED:
+        messages.success(request, "Saved, and the blind spot is resolved: asking now finds a note.")
+    elif not spot.watched:
+        messages.info(request, "Saved. No token that asked is still live, so nothing asks again.")
+    elif spot.status == Status.OPEN:
+        messages.warning(
+            request,
+            "Saved, but asking again still misses. Put the question's words in the title, and "
+            "check that the note is within the agent's spaces, clearance and filters.",
+        )
+    return redirect("admin:agents_audit")
+
+
+@home.attention()
+def open_spots(request: ConsoleRequest) -> Iterator[home.Attention]:
+    spots_open = summaries.spots_in(Viewer(request).trail_id, Status.OPEN)
+    worst = spots_open.first()
+    if worst and (variant := worst.variants.order_by("-misses", "time").first()):
+        count = spots_open.count()
+        yield home.Attention(
+            title=f"{count:,} blind spot{pluralize(count)}",
+            detail=f"Asked {worst.misses:,} times in vain: “{Truncator(variant.query).chars(120)}”",
+            url=reverse("admin:agents_audit"),
+            icon="blind-spot",
+        )
+
+
+@home.stats(order=20)
+def calls_this_week(request: ConsoleRequest) -> Iterator[home.Stat]:
+    if settings.RETRIEVAL_AUDIT:
+        days = summaries.recent_days(Viewer(request).trail_id, 7)
+        yield home.Stat(
+            label="Calls in 7 days",
+            value=sum(day.calls for day in days),
+            detail=f"{sum(day.empty for day in days):,} came up empty",
+            url=reverse("admin:agents_audit"),
+            icon="activity",
+        )
+
+
+@agent_actions.add
+def offer_history(request: ConsoleRequest, token: Token) -> Action:
+    query = urlencode({"agent": token.name})
+    return Action("Audit", f"{reverse('admin:agents_audit')}?{query}#history", "activity")

@@ -1,0 +1,59 @@
+"""The geometry of the chart of calls by day, in percent, so that it fits any width."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from audit.retrieval.summaries import Day
+
+BAR_SHARE_OF_SLOT = 0.72
+# One call must show beside a day with thousands.
+LEAST_HEIGHT = 3.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bar:
+    label: str
+    x: str
+    height: str
+    empty_height: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    days: Sequence[Day]
+    bars: list[Bar]
+    bar_width: str
+    peak: int
+    calls: int
+    empty: int
+
+    @property
+    def answered_percent(self) -> int:
+        """Rounded down, so that 100 means every call."""
+        return 100 * (self.calls - self.empty) // self.calls if self.calls else 0
+
+
+def chart_of(days: Sequence[Day]) -> Chart:
+    peak, slot = max(day.calls for day in days), 100 / len(days)
+
+    def height(calls: int) -> str:
+        return f"{max(100 * calls / peak, LEAST_HEIGHT) if calls else 0:.1f}%"
+
+    bars = [
+        Bar(
+            label=f"{day.date.day} {day.date:%b}: {day.calls:,} asked, {day.empty:,} empty",
+            x=f"{slot * (place + (1 - BAR_SHARE_OF_SLOT) / 2):.2f}%",
+            height=height(day.calls),
+            empty_height=height(day.empty),
+        )
+        for place, day in enumerate(days)
+        if day.calls
+    ]
+    return Chart(
+        days=days,
+        bars=bars,
+        bar_width=f"{slot * BAR_SHARE_OF_SLOT:.2f}%",
+        peak=peak,
+        calls=sum(day.calls for day in days),
+        empty=sum(day.empty for day in days),
+    )

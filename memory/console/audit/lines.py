@@ -1,0 +1,136 @@
+"""The history's filters, and its lines as the page shows them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+
+from audit.models.retrieval import Hit, Line, Tool
+from audit.retrieval.history import Cursor, Selection
+from audit.retrieval.retention import cutoff
+from heartwood.console.requests import ConsoleRequest
+from heartwood.errors import Invalid
+from memory.console.audit.viewer import NoteLink, Titles, Viewer
+from memory.recall.outcomes import Reason
+
+PAGE_SIZE = 20
+HITS_SHOWN = 5
+PERIODS = {"1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days"}
+ICONS = {Tool.SEARCH: "search", Tool.RECALL: "recall", Tool.OPEN: "note"}
+
+_SETTING_WORDS = {
+    "kind": "kind {}",
+    "max_age_days": "maximum age {} days",
+    "include_superseded": "superseded notes included",
+    "as_of": "as of {:.10}",
+    "top_k": "top {}",
+    "budget_words": "budget {:,} words",
+    "on_missing": "the closest notes if none is relevant",
+}
+
+
+class HistoryFilters(forms.Form):
+    tool = forms.ChoiceField(choices=Tool.choices, required=False)
+    agent = forms.CharField(required=False)
+    days = forms.ChoiceField(label="Period", choices=PERIODS.items(), required=False)
+    empty = forms.BooleanField(required=False)
+    cursor = forms.CharField(required=False)
+
+    def clean_cursor(self) -> Cursor | None:
+        try:
+            return Cursor.parse(text) if (text := self.cleaned_data["cursor"]) else None
+        except ValueError:
+            raise forms.ValidationError("This is no place in the history.") from None
+
+
+def chosen_filters(request: ConsoleRequest) -> dict[str, Any]:
+    form = HistoryFilters(request.GET)
+    for name, problems in form.errors.items():
+        raise Invalid(f"{form[name].label}: {problems[0]}")
+    return form.cleaned_data
+
+
+def selection_for(viewer: Viewer, filters: dict[str, Any]) -> Selection:
+    days = min(int(filters["days"] or viewer.retention_days), viewer.retention_days)
+    return Selection(
+        trail_id=viewer.trail_id,
+        since=cutoff(days),
+        tool=filters["tool"],
+        agent_name=filters["agent"],
+        only_empty=filters["empty"],
+    )
+
+
+@dataclass(frozen=True)
+class HitRow:
+    note: NoteLink
+    note_class: str
+    score: str
+    left_out: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineRow:
+    line: Line
+    icon: str
+    tool: str
+    heading: str
+    labels: list[str]
+    space: str
+    outcome: str
+    tone: str
+    hits: list[HitRow]
+    unshown: int
+    settings: str
+
+
+def hits_shown(line: Line) -> Iterator[Hit]:
+    """The top results, then the notes that a filter or the floor kept from being results."""
+    yield from line.hits[:HITS_SHOWN]
+    yield from (hit for hit in line.dropped if hit["reason"] != Reason.RANK)
+    if line.lead and not line.hits and not line.dropped:
+        yield line.lead
+
+
+def line_row(line: Line, titles: Titles) -> LineRow:
+    hits = [
+        HitRow(note, hit["note_class"], _score(hit), hit["detail"])
+        for hit in hits_shown(line)
+        if (note := titles.then(hit))
+    ]
+    tool, given = Tool(line.tool), line.settings
+    opened = hits[0] if hits and not line.query else None
+    labels = [opened.note_class] if opened else [given.get("class"), given.get("category")]
+    outcome, tone = _outcome(line)
+    return LineRow(
+        line=line,
+        icon=ICONS[tool],
+        tool=tool.label,
+        heading=opened.note.title if opened else line.query,
+        labels=[label for label in labels if label],
+        space=given.get("space", ""),
+        outcome=outcome,
+        tone=tone,
+        hits=hits,
+        unshown=max(line.count - HITS_SHOWN, 0),
+        settings=settings_in_words(given),
+    )
+
+
+def settings_in_words(given: dict[str, Any]) -> str:
+    words = [form.format(given[name]) for name, form in _SETTING_WORDS.items() if name in given]
+    return ", ".join([*(f"tag {tag}" for tag in given.get("tags", ())), *words])
+
+
+def _score(hit: Hit) -> str:
+    return "" if hit["score"] is None else f"{hit['score']:.2f}"
+
+
+def _outcome(line: Line) -> tuple[str, str]:
+    results = "1 result" if line.count == 1 else f"{line.count} results"
+    if not line.missed:
+        return results, ""
+    if line.evidence == "filtered":
+        return f"{results}, filtered", "amber"
+    return (f"{line.count} closest" if line.count else results), "amber"

@@ -1,0 +1,112 @@
+"""Blind spots as the pages show them: the wordings, the cause and the fix."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from uuid import UUID
+
+from audit.models.retrieval import BlindSpot, Hit, Tool, Variant
+from audit.retrieval.summaries import top_variants
+from memory.access import Access
+from memory.console.audit.viewer import NoteLink, Titles
+from memory.models import PERSONAL, Token
+from memory.notes.revisions import MAX_CHARS
+from memory.recall.outcomes import NOT_CURRENT, Reason
+
+VARIANTS_READ = 8
+WORDINGS_SHOWN = 4
+
+
+class Cause(StrEnum):
+    NOTHING = "nothing"
+    CLOSE = "close"
+    DROPPED = "dropped"
+    OUTDATED = "outdated"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpotRow:
+    """`note` explains an open spot, and resolved a resolved one. `draft` fills in a new note."""
+
+    spot: BlindSpot
+    heading: str
+    other_wordings: list[str]
+    has_more_wordings: bool
+    agents: str
+    line_id: UUID
+    cause: str
+    note: NoteLink | None
+    detail: str
+    draft: list[tuple[str, str]]
+
+
+def leads_of(spots: Sequence[BlindSpot]) -> Iterator[Hit]:
+    return (spot.lead for spot in spots if spot.lead)
+
+
+def spot_rows(access: Access, spots: Sequence[BlindSpot], titles: Titles) -> list[SpotRow]:
+    variants = top_variants([spot.id for spot in spots], VARIANTS_READ)
+    token_ids = {each.token_id for group in variants.values() for each in group}
+    homes = _homes(access, token_ids)
+    # A spot has no variants if it was cleared a moment ago.
+    return [_row(spot, variants[spot.id], titles, homes) for spot in spots if spot.id in variants]
+
+
+def _row(
+    spot: BlindSpot, variants: list[Variant], titles: Titles, homes: dict[UUID, str]
+) -> SpotRow:
+    variants = sorted(variants, key=lambda variant: variant.time)
+    asked = Counter[str]()
+    for variant in variants:
+        asked[variant.query] += variant.misses
+    heading, *others = [query for query, _ in asked.most_common(WORDINGS_SHOWN)]
+    note = titles.now(spot.lead["note_id"]) if spot.lead else None
+    lead = spot.lead if note else None
+    return SpotRow(
+        spot=spot,
+        heading=heading,
+        other_wordings=others,
+        has_more_wordings=sum(asked[query] for query in (heading, *others)) < spot.misses,
+        agents=", ".join(dict.fromkeys(variant.agent_name for variant in variants)),
+        line_id=variants[-1].line_id,
+        cause=_cause(lead).value,
+        note=note,
+        detail=lead["detail"] if lead else "",
+        draft=_draft(heading, variants, homes),
+    )
+
+
+def _cause(lead: Hit | None) -> Cause:
+    if lead is None:
+        return Cause.NOTHING
+    if lead["reason"] == Reason.IRRELEVANT:
+        return Cause.CLOSE
+    is_outdated = lead["reason"] in NOT_CURRENT and lead["reason"] != Reason.FUTURE
+    return Cause.OUTDATED if is_outdated else Cause.DROPPED
+
+
+def _draft(heading: str, variants: list[Variant], homes: dict[UUID, str]) -> list[tuple[str, str]]:
+    """A note that the latest ask would find: in its space, with the labels that it filtered by."""
+    latest = variants[-1]
+    # get_note finds nothing but the exact title that it asked for.
+    titles = [heading, *(each.query for each in variants if each.tool == Tool.OPEN)]
+    fields = {
+        "title": " ".join(titles[-1].split())[: MAX_CHARS["title"]],
+        "space": latest.settings.get("space") or homes.get(latest.token_id),
+        "kind": latest.settings.get("kind"),
+        "category": latest.settings.get("category"),
+        "tags": ", ".join(latest.settings.get("tags", ())),
+    }
+    return [(name, value) for name, value in fields.items() if value]
+
+
+def _homes(access: Access, token_ids: set[UUID]) -> dict[UUID, str]:
+    """For each token that is limited to some spaces, one of them that its owner may write to."""
+    writable = {space.id: space.slug for space in access.spaces if space.can_write}
+    limits = Token.spaces.through.objects.filter(token_id__in=token_ids)
+    homes: dict[UUID, str] = {}
+    for token_id, space_id in limits.values_list("token_id", "space_id"):
+        if space_id in writable and homes.get(token_id) != PERSONAL:
+            homes[token_id] = writable[space_id]
+    return homes

@@ -1,0 +1,77 @@
+"""Whose audit is being looked at, and the titles that they may see today."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import F, Q
+from django.urls import reverse
+
+from audit.models.retrieval import Hit
+from audit.retrieval.retention import retention_days
+from audit.retrieval.trails import trails_of
+from heartwood.console.requests import ConsoleRequest
+from memory.access import Access, OpenSpace, access_for_member
+from memory.models import Revision
+
+# No trail has this ID, so a member without one sees every panel empty.
+NO_TRAIL = 0
+
+
+class Viewer:
+    def __init__(self, request: ConsoleRequest) -> None:
+        self.request = request
+
+    @cached_property
+    def trail_id(self) -> int:
+        if not settings.RETRIEVAL_AUDIT:
+            return NO_TRAIL
+        return next(iter(trails_of(self.request.actor).values_list("id", flat=True)), NO_TRAIL)
+
+    @cached_property
+    def retention_days(self) -> int:
+        return retention_days(self.request.organization.id)
+
+    @cached_property
+    def access(self) -> Access:
+        return access_for_member(self.request.membership)
+
+
+@dataclass(frozen=True)
+class NoteLink:
+    id: UUID
+    title: str
+    space: OpenSpace
+
+    @cached_property
+    def url(self) -> str:
+        return reverse("admin:note", args=[self.id])
+
+
+class Titles:
+    """Looks notes up in one query. One that is forbidden, trashed or erased is simply absent."""
+
+    def __init__(self, access: Access, hits: Iterable[Hit], note_ids: Iterable[UUID] = ()) -> None:
+        hits = list(hits)
+        clearance = access.actor.clearance
+        revisions = Revision.objects.filter(
+            Q(id=F("note__current")) | Q(number__in={hit["revision"] for hit in hits}),
+            note__in=access.notes().filter(id__in={*(hit["note_id"] for hit in hits), *note_ids}),
+            classification__lte=clearance,
+        )
+        self._current: dict[str, NoteLink] = {}
+        self._earlier: dict[tuple[str, int], NoteLink] = {}
+        for note_id, number, title, space_id in revisions.order_by("number").values_list(
+            "note_id", "number", "title", "note__space_id"
+        ):
+            link = NoteLink(note_id, title, access.space_by_id(space_id))
+            self._current[str(note_id)] = self._earlier[str(note_id), number] = link
+
+    def now(self, note_id: UUID | str) -> NoteLink | None:
+        return self._current.get(str(note_id))
+
+    def then(self, hit: Hit) -> NoteLink | None:
+        """Under the title that the agent saw, if that revision may be read too."""
+        return self._earlier.get((hit["note_id"], hit["revision"])) or self.now(hit["note_id"])
