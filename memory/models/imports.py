@@ -14,6 +14,7 @@ class ImportRecord(models.Model):
     # What an exported file said about the note that it was made from.
     origin_id = models.UUIDField(null=True, db_index=True)
     origin_revision = models.PositiveIntegerField(default=0)
+    first_revision = models.PositiveIntegerField(help_text="The one that `origin_revision` became.")
 
     class Meta:
         constraints = [

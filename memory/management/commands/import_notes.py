@@ -1,0 +1,106 @@
+import sys
+from argparse import ArgumentParser
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+from django.template.defaultfilters import pluralize
+from tqdm import tqdm
+
+from heartwood.commands import HeartwoodCommand
+from memory.index.model import current_model
+from memory.models import PERSONAL
+from memory.transfer.arguments import acting_member, add_member_arguments
+from memory.transfer.formats.moments import DateOrder
+from memory.transfer.formats.records import quoted
+from memory.transfer.importing import import_notes
+from memory.transfer.reading import SUFFIXES, Options
+from memory.transfer.report import Report, Result
+from memory.transfer.sources import sources_at
+
+KEYS_SHOWN = 12
+# A log gets a line now and then, where a terminal gets a moving bar.
+LOG_INTERVAL_SECONDS = 10
+
+
+class Command(HeartwoodCommand):
+    help = "Import Markdown, text, JSON Lines and CSV. Running it again makes no duplicates."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "path", metavar="PATH", type=Path, help="A folder, file or ZIP archive."
+        )
+        add_member_arguments(parser)
+        parser.add_argument(
+            "--date-order",
+            type=str.lower,
+            choices=[order.value for order in DateOrder],
+            help="How to read a date such as 01/02/2026.",
+        )
+        parser.add_argument(
+            "--encoding", default="", help="Of files that are not Unicode. Default: Windows-1252."
+        )
+        parser.add_argument(
+            "--overwrite",
+            action="store_true",
+            help="Take a file's version even if its note has a newer edit.",
+        )
+
+    def handle(self, *, path: Path, org: str, user: str, **options: Any) -> None:
+        membership = acting_member(org, user, options["space"])
+        sources = sources_at(path)
+        model = current_model()
+        with ExitStack() as bars:
+
+            def progress(total: int) -> Callable[[], object]:
+                return bars.enter_context(_bar(total, shown=options["verbosity"] > 0)).update
+
+            try:
+                report = import_notes(
+                    membership=membership,
+                    space=options["space"],
+                    sources=sources,
+                    options=Options(
+                        encoding=options["encoding"],
+                        date_order=options["date_order"] and DateOrder(options["date_order"]),
+                        overwrite=options["overwrite"],
+                    ),
+                    model=model,
+                    progress=progress,
+                )
+            except KeyboardInterrupt:
+                raise CommandError("Stopped. Run the same command to go on.") from None
+
+        if not report.counts:
+            raise CommandError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}.")
+        self._show(report, options["space"] or PERSONAL)
+        if model is None:
+            self.stderr.write("The notes are found by keyword until a server can embed them.")
+        if failed := report.counts[Result.FAILED]:
+            first = next(each for each in report.notices if each.result is Result.FAILED)
+            more = f" and {failed - 1:,} more" if failed > 1 else ""
+            raise CommandError(f"Not imported: {first.where}{more}. The causes are above.")
+
+    def _show(self, report: Report, space: str) -> None:
+        for notice in report.notices:
+            self.stderr.write(f"{notice.result or 'warning'}: {notice.where}: {notice.message}")
+        counts = ", ".join(f"{report.counts[each]:,} {each}" for each in Result)
+        self.stdout.write(f"Imported into {space}: {counts}.")
+        if keys := [quoted(key) for key, _ in report.other_keys.most_common()]:
+            more = f" and {len(keys) - KEYS_SHOWN} more" if len(keys) > KEYS_SHOWN else ""
+            self.stdout.write(f"Kept, but not as labels: {', '.join(keys[:KEYS_SHOWN])}{more}.")
+        if others := report.other_files:
+            self.stdout.write(f"Left out {others:,} file{pluralize(others)} of other types.")
+
+
+def _bar(total: int, *, shown: bool) -> "tqdm[Any]":
+    on_terminal = sys.stderr.isatty()
+    return tqdm(
+        total=total,
+        desc="Importing",
+        unit=" notes",
+        disable=not shown or not total,
+        mininterval=0.1 if on_terminal else LOG_INTERVAL_SECONDS,
+    )

@@ -1,0 +1,112 @@
+"""Dates and times as people and spreadsheets write them. An ambiguous one is never guessed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+
+from dateutil import parser
+
+from heartwood.errors import Invalid
+from memory.notes.revisions import YEARS
+from memory.transfer.formats.records import quoted
+
+MAX_CHARS = 80
+
+_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2}) ?([./-]) ?(\d{1,2}) ?\2 ?(\d{4}|\d{2})(?!\d)")
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[./年-] ?(\d{1,2}) ?[./月-] ?(\d{1,2})日?")
+_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+# dateutil reads "UTC+2" as POSIX does, two hours behind. People mean ahead.
+_ZONE_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)", re.IGNORECASE)
+_ZONE_HOURS = {"CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
+# A part that a date lacks is taken from the default, so two defaults reveal it.
+_DEFAULTS = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC)
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "dmy"
+    MONTH_FIRST = "mdy"
+
+
+class NotADate(Invalid):
+    pass
+
+
+def order_shown_by(texts: Iterable[str]) -> DateOrder | None:
+    """One date such as 25/03/2026 settles the order for the rest of its file."""
+    matches = filter(None, (_YEAR_LAST.search(text[:MAX_CHARS]) for text in texts))
+    orders = {_only_order(int(match[1]), int(match[3])) for match in matches} - {None}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def read_moment(text: str, order: DateOrder | None) -> datetime:
+    """As in the API, a date alone is its midnight, and a time without a zone is UTC."""
+    text = " ".join(unicodedata.normalize("NFKC", text).split()).strip("[]'")
+    try:
+        moment = _parse(text, order) if len(text) <= MAX_CHARS else None
+        if moment and moment.year in YEARS:
+            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise NotADate(f"{quoted(text)} is not a whole date. Write it as 2026-03-01 or 1 March 2026.")
+
+
+def _parse(text: str, order: DateOrder | None) -> datetime | None:
+    if re.fullmatch(r"[12]\d{9}(\.\d+)?", text):
+        return datetime.fromtimestamp(float(text), UTC)
+    if re.fullmatch(r"1\d{12}", text):
+        return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=int(text))
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        raise Invalid(
+            f"{quoted(text)} looks like a spreadsheet's day number. Format the column as dates."
+        )
+    with suppress(ValueError):
+        # This takes any character between a date and a time, even the sign of an offset.
+        if re.match(r"\d{4}-?\d\d-?\d\d($|[T ])", text.upper()):
+            return datetime.fromisoformat(text.upper())
+
+    if match := _YEAR_FIRST.match(text):
+        text = f"{match[1]}-{match[2]:0>2}-{match[3]:0>2} {text[match.end() :]}"
+    elif match := _YEAR_LAST.search(text):
+        text = text.replace(match[0], _as_iso(match, order), 1)
+    elif not _MONTH_NAME.search(text):
+        return None
+    text = _ZONE_BEFORE_OFFSET.sub("", text)
+    first, second = (parser.parse(text, default=each, tzinfos=_offset) for each in _DEFAULTS)
+    return first if first == second else None
+
+
+def _as_iso(match: re.Match[str], order: DateOrder | None) -> str:
+    first, separator, second, year = int(match[1]), match[2], int(match[3]), int(match[4])
+    if len(match[4]) == 2:
+        if separator == "-" and order is None:
+            raise Invalid(f"{quoted(match[0])} does not show which part is the year. Write it out.")
+        year += 1900 if year >= 69 else 2000
+    # Whoever writes dates with dots puts the day first.
+    order = (
+        _only_order(first, second) or order or (DateOrder.DAY_FIRST if separator == "." else None)
+    )
+    if order is None and first != second:
+        raise Invalid(
+            f"{quoted(match[0])} may have the day or the month first. "
+            "Write it as year-month-day, or choose a date order."
+        )
+    day, month = (first, second) if order is DateOrder.DAY_FIRST else (second, first)
+    return datetime(year, month, day, tzinfo=UTC).date().isoformat()
+
+
+def _only_order(first: int, second: int) -> DateOrder | None:
+    if first > 12:
+        return DateOrder.DAY_FIRST
+    return DateOrder.MONTH_FIRST if second > 12 else None
+
+
+def _offset(name: str | None, seconds: int | None) -> int:
+    """Left to itself, dateutil reads a zone's name by the host's zone, or ignores it."""
+    if seconds is not None or name is None:
+        return seconds or 0
+    if name not in _ZONE_HOURS:
+        raise Invalid(f"The time zone {quoted(name)} is not clear. Give an offset such as +01:00.")
+    return _ZONE_HOURS[name] * 3600

@@ -1,0 +1,63 @@
+"""What every format yields: keys and values, spelled as the file spells them."""
+
+import re
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Value: TypeAlias = str | int | float | bool | list["Value"] | dict[str, "Value"] | None
+
+MAX_DEPTH = 20
+
+# The keys under which a row may give its text, the likeliest first.
+BODY_KEYS = ("body", "text", "content", "fact", "memory", "note", "notes")
+
+# The labels that guard a note, which must never be lost to a slip.
+PROTECTING_KEYS = ("classification", "personaldata")
+
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
+
+
+@dataclass(frozen=True)
+class Record:
+    """A document, which has a `body`, or a row, which has a `line` and its text among `fields`."""
+
+    fields: dict[str, Value]
+    body: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class BadRow:
+    line: int
+    cause: str
+
+
+def plain_key(key: str) -> str:
+    """Makes one key of `occurred_at`, `Occurred At` and `occurredAt`."""
+    return "".join(filter(str.isalnum, key.casefold()))
+
+
+def number_or_text(spelling: str) -> int | float | str:
+    """A number only if it would be written back the same: 1.10 and 007 stay text."""
+    if match := _NUMBER.fullmatch(spelling):
+        number = float(spelling) if match[1] else int(spelling)
+        if repr(number) == spelling:
+            return number
+    return spelling
+
+
+def with_plain_newlines(text: str) -> str:
+    return re.sub(r"\r{1,2}\n|\r", "\n", text) if "\r" in text else text
+
+
+def unfenced(text: str) -> str:
+    """Without the code fence that comes along from a chat. Lines keep their numbers."""
+    opening, newline, rest = text.partition("\n")
+    if re.fullmatch(r"```\w*", opening.strip()) and rest.rstrip().endswith("\n```"):
+        return newline + rest.rstrip().removesuffix("```")
+    return text
+
+
+def quoted(text: str) -> str:
+    """A piece of a file, short and printable enough for a message."""
+    return repr(text if len(text) <= 60 else f"{text[:57]}...")

@@ -1,0 +1,130 @@
+"""Recognizes the notes that entries were made from, or became at an earlier import.
+
+Only notes that the member may read are looked at. Any other is as good as absent.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from memory.access import Access
+from memory.models import Note, Revision
+from memory.models.imports import ImportRecord
+from memory.notes.labels import Labels
+from memory.notes.revisions import fingerprint
+from memory.transfer.comparing import agrees
+from memory.transfer.entries import Entry
+
+T = TypeVar("T")
+
+CHUNK = 400
+# An export writes every label that is not blank.
+EVERYTHING = (*Labels.__annotations__, "properties")
+
+
+@dataclass(frozen=True)
+class Match:
+    """`base` is the newest revision that the file's author can have seen, or 0 if none is known.
+
+    `stated` names the labels that the file gave before. One that it now lacks was removed.
+    """
+
+    note_id: UUID
+    base: int
+    stated: Sequence[str] = ()
+    record: ImportRecord | None = None
+
+
+def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + CHUNK] for start in range(0, len(items), CHUNK))
+
+
+def match_entries(access: Access, space_id: UUID, entries: Sequence[Entry]) -> dict[Entry, Match]:
+    """No note is matched twice, so two equal rows stay two notes."""
+    notes = access.notes(trashed=None).filter(space_id=space_id)
+    matches: dict[Entry, Match] = {}
+    taken: set[UUID] = set()
+    for chunk in chunks(entries):
+        for entry, match in _by_identity(notes, records_among(access, space_id), chunk):
+            if match.note_id not in taken:
+                matches[entry] = match
+                taken.add(match.note_id)
+    for chunk in chunks([entry for entry in entries if entry not in matches]):
+        matches.update(_by_content(access, space_id, chunk, taken))
+    return matches
+
+
+def records_among(access: Access, space_id: UUID) -> QuerySet[ImportRecord]:
+    return ImportRecord.objects.filter(
+        note__space_id=space_id, note__current__classification__lte=access.actor.clearance
+    ).order_by("id")
+
+
+def _by_identity(
+    notes: QuerySet[Note], records: QuerySet[ImportRecord], entries: Sequence[Entry]
+) -> Iterator[tuple[Entry, Match]]:
+    ids = [entry.note_id for entry in entries if entry.note_id]
+    here = set(notes.filter(id__in=ids).values_list("id", flat=True))
+    by_place, by_origin = {}, defaultdict(list)
+    for each in records.filter(
+        Q(place__in=[entry.place for entry in entries]) | Q(origin_id__in=ids)
+    ):
+        by_place[each.place] = each
+        by_origin[each.origin_id].append(each)
+
+    for entry in entries:
+        record = by_place.get(entry.place)
+        if entry.note_id is None:
+            if record:
+                yield entry, Match(record.note_id, record.revision, record.stated, record)
+            continue
+        copies = by_origin[entry.note_id]
+        if entry.note_id in here:
+            note_id, base = entry.note_id, entry.note_revision
+        elif copies:
+            note_id = copies[-1].note_id
+            base = _base_of_copy(entry, [each for each in copies if each.note_id == note_id])
+        else:
+            continue
+        if record and record.note_id == note_id and record.origin_revision <= entry.note_revision:
+            base = max(base, record.revision)
+        yield entry, Match(note_id, base, EVERYTHING, record)
+
+
+def _base_of_copy(entry: Entry, records: list[ImportRecord]) -> int:
+    """A later export from elsewhere builds on the earlier ones, but on no edit made here."""
+    earlier = [each for each in records if each.origin_revision < entry.note_revision]
+    if not earlier:
+        return 0
+    latest = max(each.origin_revision for each in earlier)
+    return min(each.first_revision for each in earlier if each.origin_revision == latest)
+
+
+def _by_content(
+    access: Access, space_id: UUID, entries: Sequence[Entry], taken: set[UUID]
+) -> Iterator[tuple[Entry, Match]]:
+    """A folder may have moved, or its notes may have come here by another road."""
+    prints = {entry: fingerprint(entry.body) for entry in entries}
+    twins = defaultdict(list)
+    for revision in (
+        Revision.objects.filter(
+            fingerprint__in=prints.values(),
+            classification__lte=access.actor.clearance,
+            note__space_id=space_id,
+            note__current__classification__lte=access.actor.clearance,
+        )
+        .select_related("note")
+        .order_by("note__position", "-number")
+    ):
+        if revision.note_id not in taken:
+            twins[revision.fingerprint].append(revision)
+    for entry in entries:
+        for twin in twins[prints[entry]]:
+            if twin.note_id not in taken and agrees(entry, twin):
+                taken.add(twin.note_id)
+                yield entry, Match(twin.note_id, twin.number)
+                break

@@ -1,0 +1,177 @@
+"""Finds the files of an import: in a folder, in a ZIP archive, or among uploads."""
+
+import os
+import re
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from heartwood.errors import Invalid, NotFound, TooLarge
+
+MIB = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Limits:
+    """For all the archives of one import together."""
+
+    files: int
+    unpacked_bytes: int
+
+
+UPLOAD_LIMITS = Limits(files=10_000, unpacked_bytes=32 * MIB)
+COMMAND_LIMITS = Limits(files=500_000, unpacked_bytes=1024 * MIB)
+
+
+@dataclass(frozen=True)
+class Source:
+    """`name` is for people. `address` is the same whenever this very file is imported again.
+
+    `read` takes the most bytes to read. A `chosen` file is reported if it holds no notes.
+    """
+
+    name: str
+    address: str
+    read: Callable[[int], bytes]
+    chosen: bool = False
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+
+def sources_at(path: Path) -> Iterator[Source]:
+    """Read each source before asking for the next: an archive is open only that long."""
+    if not path.exists():
+        raise NotFound(f"{path} does not exist.")
+    return _at(path)
+
+
+def _at(path: Path) -> Iterator[Source]:
+    root = path.resolve()
+    if root.is_dir():
+        yield from _in_folder(root, root)
+    elif path.suffix.lower() == ".zip":
+        with root.open("rb") as file:
+            yield from _Unpacker(COMMAND_LIMITS).unpack(file, _readable(path.name), str(root))
+    else:
+        yield Source(_readable(path.name), str(root), partial(_read_file, root), chosen=True)
+
+
+def sources_among(uploads: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Source]:
+    unpacker = _Unpacker(UPLOAD_LIMITS)
+    for name, file in uploads:
+        address = f"upload:{name}"
+        if name.lower().endswith(".zip"):
+            yield from unpacker.unpack(file, _readable(name), address)
+        else:
+            yield Source(_readable(name), address, file.read, chosen=True)
+
+
+def _in_folder(root: Path, folder: Path) -> Iterator[Source]:
+    for path in sorted(folder.iterdir(), key=lambda child: _natural_order(child.name)):
+        if _is_hidden(path.name):
+            continue
+        name = _readable(path.relative_to(root).as_posix())
+        if path.is_symlink():
+            # A link may lead to any file that the operator can read.
+            yield Source(
+                name, str(path), partial(_refuse, "Links are not followed."), path.is_dir()
+            )
+        elif path.is_file():
+            yield Source(name, str(path), partial(_read_file, path))
+        elif path.is_dir() and os.access(path, os.R_OK | os.X_OK):
+            yield from _in_folder(root, path)
+        else:
+            yield Source(name, str(path), partial(_refuse, "It cannot be opened."), chosen=True)
+
+
+class _Unpacker:
+    """Members are read in memory and never written out, so their paths can do no harm."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._files = self._bytes = 0
+
+    def unpack(self, file: IO[bytes], name: str, address: str) -> Iterator[Source]:
+        try:
+            archive = zipfile.ZipFile(file)
+        except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+            yield Source(name, address, partial(_refuse, "It is not a whole ZIP archive."), True)
+            return
+        with archive:
+            members = [(_path_of(each), each) for each in archive.infolist()]
+            for path, member in sorted(members, key=lambda pair: _natural_order(pair[0])):
+                if not path.endswith("/") and not any(map(_is_hidden, path.split("/"))):
+                    self._count(files=1)
+                    read = partial(self._read, archive, member)
+                    yield Source(_readable(path), f"{address}/{path}", read)
+
+    def _read(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, most: int) -> bytes:
+        if member.flag_bits & 1:
+            raise Invalid("It is encrypted.")
+        # Python unpacks the other methods without any bound.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Invalid("It is compressed by an unusual method. Make the archive with Deflate.")
+        # No more than the declared size is unpacked, even if the archive lies about it.
+        size = min(most, member.file_size + 1)
+        self._count(size=size)
+        try:
+            with archive.open(member) as file:
+                return file.read(size)
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError):
+            raise Invalid("It is damaged in the archive.") from None
+
+    def _count(self, *, files: int = 0, size: int = 0) -> None:
+        self._files += files
+        self._bytes += size
+        if self._files > self._limits.files or self._bytes > self._limits.unpacked_bytes:
+            raise TooLarge(
+                f"Nothing was imported. Archives may hold {self._limits.files:,} files, with "
+                f"{self._limits.unpacked_bytes // MIB} MiB of notes. Import less at a time."
+            )
+
+
+def _path_of(member: zipfile.ZipInfo) -> str:
+    path = member.filename
+    if not member.flag_bits & 0x800:
+        # macOS and Linux write UTF-8 names without saying so.
+        try:
+            path = path.encode("cp437").decode()
+        except UnicodeError:
+            path = member.filename
+    return path.replace("\\", "/")
+
+
+def _read_file(path: Path, most: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(min(most, path.stat().st_size) if path.is_file() else most)
+
+
+def _refuse(cause: str, most: int) -> bytes:
+    raise Invalid(cause)
+
+
+def _is_hidden(name: str) -> bool:
+    """Such as .git, .obsidian, .trash, and what macOS adds to an archive."""
+    return (name.startswith(".") and name not in (".", "..")) or name == "__MACOSX"
+
+
+def _natural_order(name: str) -> list[str]:
+    """Puts turn-2 before turn-10, which keeps a thread in order."""
+    return [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name]
+
+
+def _readable(name: str) -> str:
+    """macOS decomposes accents, and a name may hold bytes that are not text."""
+    name = unicodedata.normalize("NFC", name)
+    return "".join("?" if unicodedata.category(each) in ("Cc", "Cs") else each for each in name)
