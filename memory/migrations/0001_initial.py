@@ -517,6 +517,10 @@ class Migration(migrations.Migration):
                 ("origin_id", models.UUIDField(db_index=True, null=True)),
                 ("origin_revision", models.PositiveIntegerField(default=0)),
                 (
+                    "first_revision",
+                    models.PositiveIntegerField(help_text="The one that `origin_revision` became."),
+                ),
+                (
                     "note",
                     models.ForeignKey(
                         db_index=False,
