@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from audit import chain
 from audit.proof.rows import Value
+from heartwood import sql
 from heartwood.actor import Actor
 from heartwood.classification import Level
 from judge import events
@@ -27,13 +28,24 @@ def opted_in() -> QuerySet[Policy]:
 
 
 def active_policy(organization_id: UUID) -> Policy | None:
-    """The organization's policy, unless its judge is off."""
-    # Every recall runs this, and building the query with the ORM would take most of its time.
-    found = Policy.objects.raw(
-        "SELECT * FROM judge_policy WHERE organization_id = %s AND mode <> 'off'",
+    """The organization's policy, unless its judge is off. Every recall asks."""
+    rows = sql.run(
+        "SELECT version, version_id, mode, ceiling, destination, erasures FROM judge_policy "
+        "WHERE organization_id = %s AND mode <> 'off'",
         [organization_id.hex],
     )
-    return next(iter(found), None)
+    if not rows:
+        return None
+    version, version_id, mode, ceiling, destination, erasures = rows[0]
+    return Policy(
+        organization_id=organization_id,
+        version=version,
+        version_id=sql.as_uuid(version_id),
+        mode=mode,
+        ceiling=ceiling,
+        destination=destination,
+        erasures=erasures,
+    )
 
 
 def current_policy(organization_id: UUID) -> Policy:
