@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import wait
+from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID
 
@@ -45,6 +46,9 @@ def judge_recall(
     except Exception:
         logger.exception("The judge failed, so the recall keeps its local order.")
         reason = RankerReason.ERROR
+        # A call that is under way must not go on to record that the caller got Jev's order.
+        with suppress(Exception):
+            outbox.settle(judged.id, Reply(reason=Reason.INTERRUPTED))
     return Verdict(order=local_order, ranker_reason=reason, decision_id=judged.id)
 
 

@@ -1,12 +1,18 @@
 """The request's bytes and the client, against our fake, the vendor's SDK and an outside mock."""
 
 import hashlib
+import ssl
 import uuid
 from datetime import timedelta
 from email.utils import format_datetime
+from ipaddress import ip_address
 
 import httpx2
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from django.utils import timezone
 from jevcompat.mock import MockConfig, Running
 from typesafe_sdk import TypeSafeClient
@@ -119,6 +125,39 @@ def test_no_redirect_or_plain_proxy_takes_a_request_elsewhere(jev, monkeypatch):
         jev.refuse(307, {"Location": f"{elsewhere.url}/v1/systemone"})
         assert ask().reason == "http_error"
     assert (len(jev.received), elsewhere.received) == (1, [])
+
+
+def self_signed_certificate(path):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=fake")
+    now, day = timezone.now(), timedelta(days=1)
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+        .add_extension(
+            x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False
+        )
+        .sign(key, SHA256())
+    )
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    path.write_bytes(certificate.public_bytes(Encoding.PEM) + private)
+    return path
+
+
+def test_over_tls_only_a_trusted_host_gets_the_request(jev, settings, tmp_path, monkeypatch):
+    certificate = self_signed_certificate(tmp_path / "fake.pem")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate)
+    secure = FakeJev()
+    secure.socket = tls.wrap_socket(secure.socket, server_side=True)
+    settings.TYPESAFE_BASE_URL = secure.url.replace("http:", "https:")
+    monkeypatch.setenv("no_proxy", "*")
+    with secure:
+        assert (ask().reason, secure.received) == ("connection_failed", [])
+
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        monkeypatch.setattr(client, "_tls", client._tls.__wrapped__)
+        assert (ask().reason, len(secure.received)) == (None, 1)
+        secure.drip()
+        assert ask(seconds=0.3).reason == "timeout"
 
 
 def test_the_deadline_is_a_total(jev):

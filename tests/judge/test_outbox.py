@@ -9,7 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from heartwood.classification import Level
-from judge import outbox, service, tasks, trials
+from judge import outbox, records, service, tasks, trials
 from judge.models import JudgedRecall, OutboxItem
 from tests.judge.conftest import QUERY, decision_of, record_of
 from tests.support.jev import FakeJev
@@ -49,6 +49,22 @@ def test_a_task_delivered_many_times_sends_once(jev, queue):
     assert deliver(reply) == (None, None)
     tasks.send(str(uuid.uuid4()))
     assert [each.body for each in jev.received] == [waiting]
+
+
+def test_an_agent_sees_the_record_so_far_with_only_readable_notes(queue, notes, acme, outsider):
+    def seen(organization=acme):
+        return records.record_for_recall(
+            organization_id=organization.id,
+            recall_id=uuid.UUID(reply["recall_id"]),
+            readable={uuid.UUID(notes.jevs_best)},
+        )
+
+    reply = queue()
+    assert (seen()["pending"], seen()["candidates"][0]["probability"]) == (True, None)
+    deliver(reply)
+    assert (seen()["pending"], seen()["candidates"][0]["probability"]) == (False, 0.99)
+    assert notes.local_best not in str(seen())
+    assert seen(outsider.organization) is None
 
 
 def test_the_worker_checks_everything_again(jev, queue, opt_in, settings):

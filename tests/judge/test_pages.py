@@ -132,15 +132,16 @@ def test_a_trace_shows_only_readable_titles_and_notices_tampering(opt_in, shared
 
     call_command("checkpoint")
     assert "not yet signed" not in words(console.get(trace_of(reply["recall_id"])))
-    second = shared_notes.recall(query=QUERY)
-    call_command("checkpoint")
-    rows_of(second, "judge.prepared").delete()
-    assert "A row is missing" in words(console.get(trace_of(second["recall_id"])))
-
     record = rows_of(reply, "judge.recorded")
-    for forged in [record.get().row.replace("990000", "10000"), "{}", "nonsense"]:
+    genuine = record.get().row
+    for forged in [genuine.replace("990000", "10000"), "{}", "nonsense"]:
         record.update(row=forged)
         assert "do not verify" in words(console.get(trace_of(reply["recall_id"])))
+    record.update(row=genuine)
+    assert "all verify" in words(console.get(trace_of(reply["recall_id"])))
+
+    rows_of(reply, "judge.prepared").delete()
+    assert "A row is missing" in words(console.get(trace_of(reply["recall_id"])))
 
 
 def test_checking_a_copy_is_audited_and_throttled(jev, opt_in, shared_notes, org_admin):

@@ -101,5 +101,11 @@ def test_a_missing_worker_or_broker_never_fails_a_recall(live, redis, jev, opt_i
     assert fallback() == ("timeout", "no_worker")
     redis.kill()
     assert fallback() == ("error", "no_broker")
-    assert jev.received == []
     assert not OutboxItem.objects.exists()
+
+    # A server that is asked to stop first records the trials that it still holds.
+    opt_in("trial")
+    trials = [agent.recall(query=QUERY) for _ in range(30)]
+    server.stop()
+    assert JudgedRecall.objects.filter(mode="trial").count() == len(trials)
+    assert jev.received == []
