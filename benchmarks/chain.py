@@ -7,18 +7,18 @@ database. One row in twenty writes a note, whose revision is verified too; the r
 import argparse
 import hashlib
 import json
-import os
 import resource
 import sys
-import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from statistics import median
 
-import django
+from benchmarks.harness import installation, milliseconds_each, report
 
 GOAL_RATIO = 5
 ROWS_A_CHECKPOINT = 100
+CHECKPOINTS = 9
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -41,7 +41,17 @@ def read_parse_and_hash() -> None:
         hashlib.sha256(b"\x00" + row.encode()).digest()
 
 
-def measure(sizes: list[int]) -> None:
+@dataclass(frozen=True)
+class Figures:
+    rows: int
+    floor_seconds: float
+    verify_seconds: float
+    peak_mb: float
+    checkpoint_ms: float
+    receipt_ms: float
+
+
+def measure(sizes: list[int]) -> Iterator[Figures]:
     from audit.inclusion import receipt_for
     from audit.models import Entry
     from audit.signing import sign_checkpoint
@@ -56,40 +66,62 @@ def measure(sizes: list[int]) -> None:
 
     def time_checkpoint() -> float:
         filler.fill(to=filler.size + ROWS_A_CHECKPOINT)
-        return seconds(lambda: sign_checkpoint(filler.log_id))
+        return seconds(lambda: sign_checkpoint(filler.log_id)) * 1000
 
-    def time_receipt(seq: int) -> float:
-        return seconds(lambda: receipt_for(Entry.objects.get(log_id=filler.log_id, seq=seq)))
+    def fetch_receipt(seq: int) -> None:
+        receipt_for(Entry.objects.get(log_id=filler.log_id, seq=seq))
 
-    print("     rows  floor s  verify s  ratio (goal)  µs/row  peak MB  checkpoint ms  receipt ms")
-    for size in sorted(sizes):
-        filler.fill(to=size - 5 * ROWS_A_CHECKPOINT)
+    for size in sizes:
+        filler.fill(to=size - CHECKPOINTS * ROWS_A_CHECKPOINT)
         sign_checkpoint(filler.log_id)
-        checkpoint = median(time_checkpoint() for _ in range(5))
-        receipt = median(map(time_receipt, range(0, size, size // 20)))
-        floor, verifying = seconds(read_parse_and_hash), seconds(verify)
-        print(
-            f"{filler.size:9,} {floor:8.2f} {verifying:9.2f} {verifying / floor:6.1f} "
-            f"(≤ {GOAL_RATIO}) {verifying / filler.size * 1e6:8.1f} {peak_megabytes():8.0f} "
-            f"{checkpoint * 1000:14.1f} {receipt * 1000:11.1f}",
-            flush=True,
+        yield Figures(
+            rows=size,
+            checkpoint_ms=median(time_checkpoint() for _ in range(CHECKPOINTS)),
+            receipt_ms=median(milliseconds_each(fetch_receipt, range(0, size, size // 20))),
+            floor_seconds=seconds(read_parse_and_hash),
+            verify_seconds=seconds(verify),
+            peak_mb=peak_megabytes(),
         )
-    print("Goal: the last four columns stay level as the chain grows.")
-    print(f"The floor reads, parses and hashes. A checkpoint adds {ROWS_A_CHECKPOINT} rows.")
+
+
+def report_growth(what: str, unit: str, small: float, large: float, *, limit: float) -> bool:
+    figure = f"{small:.1f} {unit}, then {large:.1f} {unit}: {large / small:.2f}×"
+    return report(what, figure, f"under {limit}×", holds=large / small < limit)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
-    sizes = parser.parse_args().rows
-    if min(sizes) < 1000:
-        parser.error("--rows takes 1000 or more")
-    with tempfile.TemporaryDirectory(prefix="heartwood-benchmark-") as folder:
-        for name in ("DATABASE_URL", "HEARTWOOD_KEY_DIR", "HEARTWOOD_CHECKPOINT_DIR", "REDIS_URL"):
-            os.environ.pop(name, None)
-        os.environ.update(DJANGO_SETTINGS_MODULE="heartwood.settings", HEARTWOOD_DATA_DIR=folder)
-        django.setup()
-        measure(sizes)
+    parser.add_argument("--rows", type=int, nargs=2, default=[100_000, 1_000_000])
+    first, last = sizes = parser.parse_args().rows
+    if not 1000 <= first <= last - 1000:
+        parser.error("--rows takes two sizes that go up by at least 1000")
+    with installation():
+        small, large = measure(sizes)
+
+    goals = [
+        report(
+            f"verifying {each.rows:,} rows",
+            f"{each.verify_seconds:.1f} s, {each.verify_seconds / each.floor_seconds:.1f}× the "
+            f"{each.floor_seconds:.1f} s of reading, parsing and hashing them",
+            f"within {GOAL_RATIO}×",
+            holds=each.verify_seconds <= GOAL_RATIO * each.floor_seconds,
+        )
+        for each in (small, large)
+    ]
+    a_row = [each.verify_seconds / each.rows * 1e6 for each in (small, large)]
+    goals += [
+        report_growth("verifying, a row", "µs", a_row[0], a_row[1], limit=1.5),
+        report_growth("the process's peak memory", "MB", small.peak_mb, large.peak_mb, limit=1.2),
+        report_growth(
+            f"a checkpoint of {ROWS_A_CHECKPOINT} new rows",
+            "ms",
+            small.checkpoint_ms,
+            large.checkpoint_ms,
+            limit=2,
+        ),
+        report_growth("a receipt", "ms", small.receipt_ms, large.receipt_ms, limit=2),
+    ]
+    sys.exit(not all(goals))
 
 
 if __name__ == "__main__":

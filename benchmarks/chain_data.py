@@ -4,7 +4,6 @@ import json
 import secrets
 from uuid import UUID
 
-from django.core.management import call_command
 from django.db import connection, transaction
 from django.utils import timezone
 
@@ -33,7 +32,6 @@ INSERT = (
 
 class ChainFiller:
     def __init__(self) -> None:
-        call_command("migrate", verbosity=0)
         organization = create_organization(slug="benchmark")
         self._user, _ = find_or_create_user("writer")
         add_member(
