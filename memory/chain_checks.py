@@ -12,6 +12,7 @@ from audit.models import Entry, Log
 from audit.proof.faults import Fault
 from audit.proof.walk import Row, parse_row
 from audit.verification import content_check
+from heartwood.batches import batches
 from memory import events
 from memory.models import Note, Revision
 
@@ -86,8 +87,8 @@ class NotesMatchTheirRows:
             if row.fields["event"] in WRITES
             for commitment in _commitments(row.seq, row.fields)
         ]
-        for start in range(0, len(commitments), REVISIONS_A_QUERY):
-            self._compare(commitments[start : start + REVISIONS_A_QUERY])
+        for batch in batches(commitments, REVISIONS_A_QUERY):
+            self._compare(batch)
 
     def finish(self) -> None:
         if self._unaccounted:

@@ -1,0 +1,130 @@
+"""Erasure in three steps: choose, preview, confirm."""
+
+from collections.abc import Iterable
+from typing import Any, cast
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from heartwood.console.actions import Action
+from heartwood.console.errors import refusals_on
+from heartwood.console.pages import GET_AND_POST, Nav, Section, page
+from heartwood.console.requests import ConsoleRequest
+from heartwood.errors import Invalid
+from heartwood.models import Membership
+from memory.access import access_for_member
+from memory.console.actions import member_actions, note_actions, space_actions
+from memory.erasure.erasing import Preview, erase, preview_erasure
+from memory.erasure.targets import Selector
+from memory.models import Note, Space
+
+NOTES_LISTED = 20
+
+
+@page(
+    "erase/",
+    name="erase",
+    methods=GET_AND_POST,
+    nav=Nav("Erase", "erase", Section.MEMORY, order=40),
+)
+def erasure(request: ConsoleRequest) -> HttpResponse:
+    """What to erase is posted, so that a person's name stays out of the browser's history."""
+    tabs = _tabs(request)
+    if (chosen := request.POST.get("by") or request.GET.get("by", "subject")) not in tabs:
+        raise Invalid("You cannot erase in that way. Choose one of the tabs of the Erase page.")
+    selector = cast(Selector, chosen)
+    form = forms.Form(request.POST or None)
+    form.fields[selector] = _field(request, selector)
+
+    if form.is_valid():
+        value = form.cleaned_data[selector]
+        with refusals_on(form):
+            if "confirm" in request.POST:
+                return _erase(request, selector, value)
+            preview = preview_erasure(actor=request.actor, selector=selector, value=value)
+            context = {"selector": selector, "value": value} | _describe(request, preview)
+            return render(request, "console/erasure/preview.html", context)
+    context = {"form": form, "selector": selector, "tabs": tabs}
+    return render(request, "console/erasure/choose.html", context)
+
+
+def _erase(request: ConsoleRequest, selector: Selector, value: str) -> HttpResponse:
+    erased = erase(actor=request.actor, selector=selector, value=value)
+    messages.success(request, f"Erased {erased.counts}.")
+    if not erased.is_scrubbed:
+        messages.warning(
+            request,
+            "Nothing returns them any more, but the database could not yet clear their bytes "
+            "from its files. It tries again every 30 seconds.",
+        )
+    return redirect(f"{reverse('admin:erase')}?by={selector}")
+
+
+def _tabs(request: ConsoleRequest) -> dict[str, str]:
+    if request.actor.is_admin:
+        return {"subject": "A subject", "note": "A note", "space": "A space", "user": "A member"}
+    return {"subject": "A subject", "note": "A note", "user": "All my data"}
+
+
+def _field(request: ConsoleRequest, selector: Selector) -> forms.Field:
+    spaces = Space.objects.filter(organization=request.organization)
+    match selector:
+        case "subject":
+            return _text("Subject", "Whom the notes are about, as in their subject label.")
+        case "note":
+            return _text("Note ID", "A note's own page also has an Erase button.")
+        case "space":
+            return _choice("Space", spaces.filter(owner=None).values_list("slug", flat=True))
+        case "user":
+            personal = spaces.exclude(owner=None)
+            if not request.actor.is_admin:
+                personal = personal.filter(owner=request.user)
+            return _choice("Member", personal.values_list("owner__username", flat=True))
+
+
+def _text(label: str, help_text: str) -> forms.Field:
+    widget = forms.TextInput({"autocomplete": "off", "autofocus": True})
+    return forms.CharField(label=label, help_text=help_text, max_length=200, widget=widget)
+
+
+def _choice(label: str, names: Iterable[str]) -> forms.Field:
+    choices = [(name, name) for name in sorted(names)]
+    prompt = [] if len(choices) == 1 else [("", "Choose…")]
+    return forms.ChoiceField(label=label, choices=prompt + choices)
+
+
+def _describe(request: ConsoleRequest, preview: Preview) -> dict[str, Any]:
+    """An admin erases without reading, so a title shows only where they may read the note."""
+    ids = list(preview.notes.order_by("-created_at").values_list("id", flat=True)[:NOTES_LISTED])
+    readable = access_for_member(request.membership).notes(trashed=None).filter(id__in=ids)
+    titles = dict(readable.values_list("id", "current__title"))
+    return {
+        "counts": preview.counts,
+        "notes": [{"id": note_id, "title": titles.get(note_id)} for note_id in ids],
+        "more_notes": preview.counts.notes - len(ids),
+    }
+
+
+def _button(label: str, selector: Selector, value: object) -> Action:
+    post = {"by": selector, selector: str(value)}
+    return Action(label, reverse("admin:erase"), "erase", post=post, danger=True)
+
+
+@note_actions.add
+def erase_note(request: ConsoleRequest, note: Note) -> Action | None:
+    if request.actor.is_admin or note.space.owner_id == request.user.id:
+        return _button("Erase…", "note", note.id)
+    return None
+
+
+@space_actions.add
+def erase_space(request: ConsoleRequest, space: Space) -> Action:
+    return _button("Erase its notes…", "space", space.slug)
+
+
+@member_actions.add
+def erase_member_data(request: ConsoleRequest, membership: Membership) -> Action:
+    return _button("Erase their data…", "user", membership.user.username)

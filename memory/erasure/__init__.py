@@ -1,0 +1,1 @@
+"""Removes notes, and every trace of them, for good."""

@@ -1,0 +1,102 @@
+"""What is to be erased, and whether the actor may erase it."""
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from heartwood.actor import Actor, ActorKind
+from heartwood.errors import Forbidden, Invalid, NotFound
+from memory.models import PERSONAL, Note, Revision, Space
+from memory.text.storable import unstorable
+
+Selector = Literal["note", "subject", "space", "user"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """The notes in `spaces` that match. With no `note_id` or `subject`, that is all of them."""
+
+    selector: Selector
+    spaces: QuerySet[Space]
+    note_id: UUID | None = None
+    subject: str = ""
+    user_id: UUID | None = None
+
+    @property
+    def takes_whole_spaces(self) -> bool:
+        return self.selector in ("space", "user")
+
+    def notes(self) -> QuerySet[Note]:
+        """In or out of the trash."""
+        notes = Note.objects.filter(space__in=self.spaces)
+        if self.selector == "note":
+            return notes.filter(id=str(self.note_id))
+        if self.selector == "subject":
+            # Any revision counts. The two databases fold case differently, so Python compares.
+            revisions = Revision.objects.filter(note__in=notes)
+            subjects = revisions.values_list("subject", flat=True).distinct()
+            wanted = _canonical(self.subject)
+            spellings = [each for each in subjects if _canonical(each) == wanted]
+            return notes.filter(id__in=revisions.filter(subject__in=spellings).values("note_id"))
+        return notes
+
+
+def find_target(*, actor: Actor, selector: Selector, value: str) -> Target:
+    """An admin may erase anywhere in the organization, and a member in their personal space."""
+    if actor.kind not in (ActorKind.PERSON, ActorKind.OPERATOR):
+        raise Forbidden("Only a person may erase. An agent can move a note to the trash.")
+    if not (value := value.strip()):
+        raise Invalid.about(selector, f"Name the {selector} to erase. This cannot be empty.")
+    if problem := unstorable(value):
+        raise Invalid.about(selector, problem)
+
+    spaces = Space.objects.filter(organization_id=actor.organization_id)
+    if not actor.is_admin:
+        spaces = spaces.filter(owner_id=actor.user_id)
+    match selector:
+        case "note":
+            return _note(actor, spaces, value)
+        case "subject":
+            return Target(selector="subject", spaces=spaces, subject=value)
+        case "space":
+            actor.require_admin_of(actor.organization_id)
+            return _space(spaces, value.lower())
+        case "user":
+            return _user(spaces, value)
+
+
+def _note(actor: Actor, spaces: QuerySet[Space], value: str) -> Target:
+    try:
+        target = Target(selector="note", spaces=spaces, note_id=UUID(value))
+    except ValueError:
+        raise Invalid.about("note", "That is not a note's ID.") from None
+    notes = target.notes()
+    if not actor.is_admin:
+        notes = notes.filter(current__classification__lte=actor.clearance)
+    if not notes.exists():
+        raise NotFound.about("note", "There is no note with this ID that you may erase.")
+    return target
+
+
+def _space(spaces: QuerySet[Space], slug: str) -> Target:
+    if slug == PERSONAL:
+        raise Invalid.about("space", "Each member has a personal space. Erase by user instead.")
+    if not (spaces := spaces.filter(slug=slug)).exists():
+        raise NotFound.about("space", f"There is no space {slug!r}.")
+    return Target(selector="space", spaces=spaces)
+
+
+def _user(spaces: QuerySet[Space], username: str) -> Target:
+    """Found by their personal space, which outlasts their membership."""
+    personal = spaces.filter(owner__username__iexact=username)
+    if (user_id := personal.values_list("owner_id", flat=True).first()) is None:
+        raise NotFound.about("user", f"There is no member {username!r} whose data you may erase.")
+    return Target(selector="user", spaces=personal, user_id=user_id)
+
+
+def _canonical(subject: str) -> str:
+    """Accents stay, as they may be all that tells two people apart."""
+    return " ".join(unicodedata.normalize("NFKC", subject).casefold().split())
