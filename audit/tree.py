@@ -5,7 +5,6 @@ recomputed from the rows' own hashes, which leaves one stored hash for every eig
 """
 
 from collections.abc import Iterable
-from itertools import islice
 from uuid import UUID
 
 from django.db import transaction
@@ -15,10 +14,10 @@ from audit.models.checkpoints import Subtree
 from audit.proof.faults import Fault
 from audit.proof.merkle import HASH_BYTES, Span, join_peaks, node_hash
 from audit.proof.walk import Row
+from heartwood.batches import batches
 
 LOWEST_STORED_LEVEL = 4
 NARROWEST_STORED = 2**LOWEST_STORED_LEVEL
-VALUES_A_QUERY = 900
 
 
 class DamagedTree(Fault):
@@ -70,11 +69,11 @@ class StoredHashes:
         peaks = {peak for span in spans for peak in span.peaks()}
         small = {peak for peak in peaks if peak.width < NARROWEST_STORED}
         self._known: dict[Span, str] = {}
-        for ends in _in_batches({peak.end for peak in peaks - small}):
+        for ends in batches({peak.end for peak in peaks - small}):
             subtrees = Subtree.objects.filter(log_id=log_id, end__in=ends)
             for start, end, digest in subtrees.values_list("start", "end", "hash"):
                 self._known[Span(start, end)] = digest
-        for seqs in _in_batches({seq for peak in small for seq in range(*peak)}):
+        for seqs in batches({seq for peak in small for seq in range(*peak)}):
             entries = Entry.objects.filter(log_id=log_id, seq__in=seqs)
             for seq, digest in entries.values_list("seq", "hash"):
                 self._known[Span(seq, seq + 1)] = digest
@@ -94,8 +93,3 @@ class StoredHashes:
 
 def hashes_of(log_id: UUID, spans: list[Span]) -> list[bytes]:
     return StoredHashes(log_id, spans).of(spans)
-
-
-def _in_batches(values: Iterable[int]) -> Iterable[list[int]]:
-    remaining = iter(values)
-    return iter(lambda: list(islice(remaining, VALUES_A_QUERY)), [])

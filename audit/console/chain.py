@@ -4,12 +4,14 @@ import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from audit import signing
@@ -31,6 +33,7 @@ from heartwood.console.requests import Audience, ConsoleRequest
 from heartwood.errors import NotFound, Refusal, Unavailable
 
 ROWS_A_PAGE = 50
+OVERDUE_AFTER = timedelta(minutes=5)
 ADMINS = Audience.ADMINS
 ALERT_TITLES = {
     Source.SIGNING: "The chain is not being signed",
@@ -125,6 +128,24 @@ def chain_alerts(request: ConsoleRequest) -> Iterator[home.Attention]:
             detail=message,
             url=reverse("admin:chain"),
             tone="red",
+            icon="chain",
+        )
+
+
+@home.attention(ADMINS)
+def overdue_checkpoint(request: ConsoleRequest) -> Iterator[home.Attention]:
+    """With no signer running, nothing is refused, so no alert would say so."""
+    status = _status(request)
+    first_unsigned = Entry.objects.filter(
+        log_id=request.organization.id, seq=status["rows"] - status["unsigned_rows"]
+    )
+    overdue = first_unsigned.filter(time__lt=timezone.now() - OVERDUE_AFTER)
+    if not status["signing_alert"] and overdue.exists():
+        yield home.Attention(
+            title="A checkpoint is overdue",
+            detail="Rows are unprotected until they are signed. Ask the operator to check the "
+            "checkpoint folder and the background workers.",
+            url=reverse("admin:chain_checkpoint"),
             icon="chain",
         )
 

@@ -37,4 +37,4 @@ def count_rows(count: int) -> str:
 
 
 def describe_gaps(gaps: list[int]) -> str:
-    return "".join(f" Row {seq} records a gap: an operator accepted lost rows." for seq in gaps)
+    return "".join(f" Row {seq} records a gap that an operator accepted." for seq in gaps)

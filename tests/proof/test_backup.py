@@ -1,7 +1,12 @@
 import json
+import os
+import re
+import shlex
 import stat
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -9,7 +14,8 @@ from django.db import connection
 
 from tests.proof.chains import failure
 from tests.support.agents import HttpAgent
-from tests.support.installation import Installation
+from tests.support.installation import MANAGE, ROOT, Installation
+from tests.support.services import postgres_program
 
 
 def write_until(stop, agent):
@@ -79,3 +85,27 @@ def test_what_cannot_be_backed_up_or_restored_is_refused(acme, tmp_path):
     ]:
         (folder / "manifest.json").write_text(json.dumps(manifest))
         assert saying in failure("restore", folder, "--replace")
+
+
+@pytest.mark.any_database
+def test_the_documented_postgresql_procedure_works(postgres, tmp_path):
+    def installation(name):
+        return Installation(
+            tmp_path,
+            DATABASE_URL=postgres.create_database(f"backup_{name}"),
+            HEARTWOOD_DATA_DIR=tmp_path / f"{name}-data",
+            HEARTWOOD_KEY_DIR=tmp_path / f"{name}-keys",
+            HEARTWOOD_CHECKPOINT_DIR=tmp_path / f"{name}-checkpoints",
+            PATH=f"{Path(postgres_program('pg_dump')).parent}:{os.environ['PATH']}",
+        )
+
+    def run_in_shell(where, script):
+        command = ["sh", "-ec", f'heartwood() {{ {shlex.join(MANAGE)} "$@"; }}\n{script}']
+        return subprocess.check_output(command, env=where.environ(), cwd=tmp_path, text=True)
+
+    section = (ROOT / "docs/backup.md").read_text().split("## PostgreSQL")[1]
+    back_up, restore, *_ = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
+
+    run_in_shell(installation("old"), f"heartwood migrate\nheartwood create_org acme\n{back_up}")
+
+    assert "acme: verified 1 row, 0 not yet covered" in run_in_shell(installation("new"), restore)

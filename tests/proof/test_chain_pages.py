@@ -1,17 +1,22 @@
 import io
 import re
 import zipfile
+from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from audit.models import Log
+from audit import reading
+from audit.console import chain as pages
+from audit.models import Entry, Log
 from audit.models.checkpoints import Verification
 from audit.proof.receipts import Receipt
 from audit.signing import signing_key
 from audit.tasks import verifications
 from audit.tasks.checkpoints import sign_checkpoints
+from heartwood import background
+from tests.judge.conftest import jev, opt_in  # noqa: F401
 from tests.proof.chains import cut, entries, grow, run
 from tests.support.browser import screenshot
 
@@ -50,6 +55,52 @@ def test_rows_are_looked_up_filtered_and_paged(acme, org_admin, owner, agent):
         assert listed(admin, **nothing) == []
     assert "quokka" not in admin.get("/console/chain/?before=10").text.lower()
     assert admin.get(f"/console/chain/rows/{'9' * 30}/").status_code == 404
+
+
+def test_a_recall_and_its_decision_lead_to_each_other(opt_in, org_admin, agent):  # noqa: F811
+    agent.create_notes(notes=[{"body": "We deploy on Tuesdays."}, {"body": "We deploy at noon."}])
+    opt_in("on")
+    reply = agent.recall(query="When do we deploy?")
+    admin = org_admin.console()
+
+    by_recall = listed(admin, q=reply["recall_id"])
+
+    assert by_recall == listed(admin, q=reply["results"][0]["decision_id"])
+    assert set(Entry.objects.filter(seq__in=by_recall).values_list("event", flat=True)) == {
+        "judge.prepared",
+        "judge.recorded",
+        "read.recall",
+    }
+
+
+def test_admins_are_told_when_nothing_signs_the_chain(acme, org_admin, monkeypatch):
+    admin = org_admin.console()
+    assert "overdue" not in admin.get("/console/").text
+
+    monkeypatch.setattr(pages, "OVERDUE_AFTER", timedelta(0))
+    assert "A checkpoint is overdue" in admin.get("/console/").text
+    sign_checkpoints.drain()
+    assert "overdue" not in admin.get("/console/").text
+
+
+def test_progress_shows_and_a_shutdown_leaves_the_rest_to_another_server(
+    acme, org_admin, monkeypatch
+):
+    grow(acme, to=30)
+    monkeypatch.setattr(reading, "BATCH_ROWS", 10)
+    monkeypatch.setattr(verifications, "SECONDS_BETWEEN_UPDATES", 0)
+    admin, seen = org_admin.console(), []
+
+    def stop_at_the_second_look():
+        seen.extend(re.findall(r"Verifying: (.*) rows", admin.get("/console/chain/").text))
+        return len(seen) == 2
+
+    monkeypatch.setattr(background, "stopping", stop_at_the_second_look)
+    admin.post("/console/chain/verify/")
+    assert seen == ["10 of 30", "20 of 30"]
+
+    verifications.run_verifications.drain()
+    assert "30 rows and the notes were intact" in admin.get("/console/chain/").text
 
 
 def test_the_export_and_a_receipt_download_and_verify(acme, org_admin, tmp_path):

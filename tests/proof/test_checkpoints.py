@@ -131,6 +131,8 @@ def test_another_key_does_not_carry_on_from_this_ones_checkpoints(acme, settings
 
     assert "is not signed by the key" in failure("checkpoint")
     assert "is not signed by the key" in failure("verify_chain")
+    run("accept_gap", "acme", "--yes")
+    assert "verified 2 rows, 0 not yet covered" in run("verify_chain")
     (settings.KEY_DIR / KEY_FILE).write_text("garbage")
     assert "audit.key is damaged" in failure("checkpoint")
 
@@ -171,10 +173,10 @@ def test_single_rows_are_signed_unsigned_or_broken(acme):
         **dict.fromkeys([20, 25], Standing.UNSIGNED),
         **dict.fromkeys([3, 23], Standing.BROKEN),
     }
-    rewrite_target = create_organization(slug="globex")
-    sign_checkpoint(rewrite_target.id)
-    rewrite(rewrite_target, seq=0)
-    assert standing_of(list(entries(rewrite_target))) == {0: Standing.BROKEN}
+    globex = create_organization(slug="globex")
+    sign_checkpoint(globex.id)
+    rewrite(globex, seq=0)
+    assert standing_of(list(entries(globex))) == {0: Standing.BROKEN}
 
 
 def test_a_gap_is_accepted_deliberately_recorded_and_keeps_the_old_evidence(acme, client):
