@@ -36,9 +36,9 @@ async def in_process(method, path, **options):
 
 
 @cache
-def _result_validator(tool):
-    (listing,) = [each for each in listings()[Scope.WRITE] if each.name == tool]
-    return jsonschema_rs.validator_for(listing.output_schema)
+def _result_validators():
+    every = listings()[Scope.WRITE]
+    return {tool.name: jsonschema_rs.validator_for(tool.output_schema) for tool in every}
 
 
 class McpAgent(Agent):
@@ -48,6 +48,8 @@ class McpAgent(Agent):
         super().__init__(secret, token)
         self.revision = revision
         self.send = send
+        # Made now, as the server does at start-up: threads must not race to make the first schema.
+        self._validators = _result_validators()
 
     def request(self, method, params=None, *, path="/mcp", headers=None, raw_arguments=None):
         """Send one JSON-RPC request, and return the HTTP response."""
@@ -93,7 +95,7 @@ class McpAgent(Agent):
 
         result = reply["result"]
         if not result.get("isError"):
-            _result_validator(tool).validate(result["structuredContent"])
+            self._validators[tool].validate(result["structuredContent"])
             return httpx2.Response(200, json=result["structuredContent"])
         error = result["_meta"][ERROR_KEY]
         assert result["content"] == [{"type": "text", "text": error["message"]}]
