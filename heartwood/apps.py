@@ -8,3 +8,4 @@ class HeartwoodConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("heartwood.celery")
+        import_module("heartwood.checks")

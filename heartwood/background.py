@@ -20,6 +20,7 @@ from heartwood.logs import describe
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
+BEAT_STAND_IN = 3
 
 # A long drain returns this to give up its worker for now, and be run again.
 MORE = object()
@@ -34,6 +35,8 @@ class Sweep:
         self.name = name
         self.every = every
         self.gap = gap
+        # Wake-ups that piled up while no worker ran are not worth running one by one.
+        self.expires = max(every, 60)
         self._woken = threading.Event()
 
         def run() -> None:
@@ -53,8 +56,8 @@ class Sweep:
             self._woken.set()
 
     def _serve(self) -> None:
-        # With Redis, beat keeps the timer.
-        timer = None if settings.REDIS_URL else self.every
+        # With Redis, beat keeps the time, and this timer only stands in if beat has stopped.
+        timer = self.every * (BEAT_STAND_IN if settings.REDIS_URL else 1)
         while not _stopping.is_set():
             self._woken.clear()
             if self._dispatch():
@@ -66,7 +69,7 @@ class Sweep:
 
     def _dispatch(self) -> bool:
         if settings.REDIS_URL:
-            return publish(self._task, expires=max(self.every, 60))
+            return publish(self._task, expires=self.expires)
         try:
             self._task()
         except Exception:
@@ -86,7 +89,11 @@ def sweep(name: str, *, every: float, gap: float = 0.25) -> Callable[[Callable[[
     def register(drain: Callable[[], object]) -> Sweep:
         declared = Sweep(drain, name=name, every=every, gap=gap)
         _sweeps.append(declared)
-        app.conf.beat_schedule[name] = {"task": name, "schedule": every}
+        app.conf.beat_schedule[name] = {
+            "task": name,
+            "schedule": every,
+            "options": {"expires": declared.expires},
+        }
         return declared
 
     return register

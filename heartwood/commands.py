@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 from typing import Any, NoReturn
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db import Error as DatabaseError
-from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from heartwood.classification import Level
@@ -54,8 +54,8 @@ def _explain_database_error(error: DatabaseError) -> str:
     return f"The database failed: {first_line}"
 
 
-def has_unapplied_migrations() -> bool:
-    executor = MigrationExecutor(connection)
+def has_unapplied_migrations(alias: str = DEFAULT_DB_ALIAS) -> bool:
+    executor = MigrationExecutor(connections[alias])
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 

@@ -13,8 +13,12 @@ SWITCH_WORDS = {
     **dict.fromkeys(["off", "false", "no", "0"], False),
 }
 
+# Every variable that has been read, so that a check can spot a misspelt one.
+NAMES: set[str] = set()
+
 
 def text(name: str, default: str = "") -> str:
+    NAMES.add(name)
     return os.environ.get(name, "").strip() or default
 
 
@@ -86,8 +90,12 @@ def database(name: str, *, sqlite_file: Path, pool_size: int) -> dict[str, Any]:
     else:
         config["CONN_HEALTH_CHECKS"] = True
         config["OPTIONS"] = {
+            # A database that vanishes, or a lock that is never released, must not hang a call.
             "connect_timeout": 5,
-            "pool": {"min_size": 1, "max_size": pool_size, "timeout": 5},
+            "keepalives_idle": 15,
+            "tcp_user_timeout": 30_000,
+            "options": "-c lock_timeout=20s",
+            "pool": {"min_size": 1, "max_size": pool_size, "timeout": 5, "reconnect_timeout": 5},
             **config.get("OPTIONS", {}),
         }
     return config

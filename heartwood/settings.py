@@ -28,12 +28,10 @@ DATA_DIR = env.folder("HEARTWOOD_DATA_DIR", user_data_path("heartwood-server", a
 KEY_DIR = env.folder("HEARTWOOD_KEY_DIR", DATA_DIR / "keys")
 CHECKPOINT_DIR = env.folder("HEARTWOOD_CHECKPOINT_DIR", DATA_DIR / "checkpoints")
 
+SQLITE_FILE = DATA_DIR / "heartwood.sqlite3"
+DATABASE_POOL = env.count("HEARTWOOD_DATABASE_POOL", 24)
 DATABASES = {
-    "default": env.database(
-        "DATABASE_URL",
-        sqlite_file=DATA_DIR / "heartwood.sqlite3",
-        pool_size=env.count("HEARTWOOD_DATABASE_POOL", 24),
-    )
+    "default": env.database("DATABASE_URL", sqlite_file=SQLITE_FILE, pool_size=DATABASE_POOL)
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -74,8 +72,12 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
-# Whether HSTS covers subdomains, and is preloaded, is for the domain's owner to say at the proxy.
-SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+SILENCED_SYSTEM_CHECKS = [
+    # These four follow from HEARTWOOD_PUBLIC_URL, and heartwood.W003 names that instead.
+    *("security.W004", "security.W008", "security.W012", "security.W016"),
+    # Whether HSTS covers subdomains, and is preloaded, is for the domain's owner to say.
+    *("security.W005", "security.W021"),
+]
 
 INSTALLED_APPS = [
     "heartwood.apps.HeartwoodConfig",

@@ -25,6 +25,9 @@ if ON_POSTGRESQL:
 from heartwood.settings import *  # noqa: E402, F403
 from heartwood.settings import DATABASES  # noqa: E402
 
+# Else each new test client would scan every static file.
+WHITENOISE_AUTOREFRESH = True
+
 if not ON_POSTGRESQL:
     # A file, so that real servers and workers can share the tests' database.
     DATABASES["default"]["TEST"] = {"NAME": f"{_data_dir}/test.sqlite3"}

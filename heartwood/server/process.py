@@ -65,11 +65,13 @@ def _migration_lock() -> Iterator[None]:
             yield
         return
     with connection.cursor() as cursor:
+        cursor.execute("SET lock_timeout = 0")
         cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK_ID])
         try:
             yield
         finally:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK_ID])
+            cursor.execute("RESET lock_timeout")
 
 
 def serve(listener: socket.socket, *, workers: int) -> None:

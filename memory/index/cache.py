@@ -40,7 +40,7 @@ class IndexCache:
             if key in self._corpora:
                 self._corpora.move_to_end(key)
                 return self._corpora[key]
-        corpus = Corpus([index.segments for index in indexes.values()], clearance)
+        corpus = Corpus([each for index in indexes.values() for each in index.segments], clearance)
         with self._lock:
             # A corpus keeps its segments in memory, so it may not outlast them in the cache.
             if all(self._indexes.get(id_) is index for id_, index in indexes.items()):

@@ -12,33 +12,33 @@ import numpy as np
 
 from memory.index.model import Vector
 from memory.index.segments import Segment, owners_of_passages
-from memory.index.table import ABSENT, Floats, Mask, NoteTable, Rows, renumbering
+from memory.index.table import ABSENT, Floats, Mask, Rows, Selection
 from memory.text.keywords import term_key
 
 
 class Corpus:
     """Its rows are in thread order: a note's neighbours in its thread are the rows beside it."""
 
-    def __init__(self, spaces: Sequence[Sequence[Segment]], clearance: int) -> None:
-        self._segments = [segment for space in spaces for segment in space] or [Segment.of([], 0)]
+    def __init__(self, segments: Sequence[Segment], clearance: int) -> None:
+        self._segments = segments or [Segment.of([], 0)]
         tables = [segment.notes for segment in self._segments]
-        readable = np.concatenate(
-            [each.alive & (each.notes["classification"] <= clearance) for each in self._segments]
+        threads, positions, levels = (
+            np.concatenate([table[column] for table in tables])
+            for column in ("thread", "position", "classification")
         )
-        space_numbers = (
-            np.repeat(
-                np.arange(len(spaces)), [sum(len(each.notes) for each in space) for space in spaces]
-            )
-            if spaces
-            else np.zeros(0, dtype=np.int64)
-        )
-        chosen, self._threads = _in_thread_order(tables, space_numbers, np.flatnonzero(readable))
-        self.notes = NoteTable.join(tables, chosen)
+        alive = np.concatenate([segment.alive for segment in self._segments])
+        order = np.lexsort((positions, threads))
+        chosen = order[(alive & (levels <= clearance)).take(order)]
+        self.notes = Selection(tables, chosen)
+
+        # Whether each row but the first continues the thread of the row before it.
+        threads = threads.take(chosen)
+        self.follows: Mask = (threads[1:] == threads[:-1]) & (threads[1:] != 0)
 
         # Passages keep their numbers, with the segments laid end to end.
         self._starts = np.cumsum([0, *map(len, self._segments)]).tolist()
         owners = owners_of_passages(self._segments)
-        self.note_of_passage = renumbering(chosen, len(readable)).take(owners)
+        self.note_of_passage = self.notes.new_rows.take(owners)
         is_first = np.diff(owners, prepend=ABSENT) != 0
         bounds = np.append(np.flatnonzero(is_first), len(owners))
         self._first_passage, self._end_passage = bounds.take(chosen), bounds[1:].take(chosen)
@@ -48,16 +48,13 @@ class Corpus:
         return len(self.notes)
 
     @cached_property
-    def follows(self) -> Mask:
-        """Whether each row but the first continues the thread of the row before it."""
-        follows: Mask = (self._threads[1:] == self._threads[:-1]) & (self.notes["thread"][1:] != 0)
-        return follows
-
-    @cached_property
     def embedded(self) -> Mask:
         """Whether each note has a vector for every passage."""
         lacks_vector = np.concatenate([each.inverse_norms == 0 for each in self._segments])
-        return ~self.best_of_passages(lacks_vector.astype(np.float32)).astype(np.bool_)
+        rows = self.note_of_passage[lacks_vector]
+        embedded = np.ones(len(self), dtype=np.bool_)
+        embedded[rows[rows != ABSENT]] = False
+        return embedded
 
     @cached_property
     def relative_lengths(self) -> Floats:
@@ -74,21 +71,23 @@ class Corpus:
         cosines /= np.linalg.norm(query.astype(np.float32))
         return cosines
 
-    def occurrences(self, term: str) -> Rows:
-        """The passage of each occurrence, in rising order."""
+    def occurrences(self, term: str) -> tuple[Rows, Rows]:
+        """The passage and the note of each occurrence. Those of one note are together."""
         key = term_key(term)
         passages = np.concatenate(
             [
                 segment.terms.rows_with(key) + start
                 for segment, start in zip(self._segments, self._starts, strict=False)
-            ]
+            ],
+            dtype=np.intp,
         )
-        readable: Rows = passages[self.note_of_passage.take(passages) != ABSENT]
-        return readable
+        rows = self.note_of_passage.take(passages)
+        readable = rows != ABSENT
+        return (passages, rows) if readable.all() else (passages[readable], rows[readable])
 
     def notes_with(self, term: str) -> Mask:
         found = np.zeros(len(self), dtype=np.bool_)
-        found[self.note_of_passage.take(self.occurrences(term))] = True
+        found[self.occurrences(term)[1]] = True
         return found
 
     def best_of_passages(self, values: Floats) -> Floats:
@@ -106,13 +105,3 @@ class Corpus:
         offset = self._starts[number]
         spans = self._segments[number].spans[passages.start - offset : passages.stop - offset]
         return [(start, end) for start, end in spans.tolist()]
-
-
-def _in_thread_order(
-    tables: Sequence[NoteTable], space_numbers: Rows, rows: Rows
-) -> tuple[Rows, Rows]:
-    """Sort rows by thread, then as written. Also gives each one's thread, distinct by space."""
-    threads = (np.concatenate([table["thread"] for table in tables]) + space_numbers).take(rows)
-    positions = np.concatenate([table["position"] for table in tables]).take(rows)
-    order = np.lexsort((positions, threads))
-    return rows.take(order), threads.take(order)

@@ -32,11 +32,16 @@ _LABEL_COLUMNS = {
             "classification",
             "category",
             "tags",
-            "thread",
         )
     },
 }
-_NOTE_COLUMNS = (*_LABEL_COLUMNS.values(), "note__current__supersedes", "note__trashed_at", "asks")
+_NOTE_COLUMNS = (
+    *_LABEL_COLUMNS.values(),
+    "note__current__thread",
+    "note__current__supersedes",
+    "note__trashed_at",
+    "asks",
+)
 _PASSAGE_COLUMNS = ("start", "end", "terms", "model", "vector")
 
 
@@ -83,17 +88,20 @@ def _changed_notes(
         .values_list(*_NOTE_COLUMNS, *_PASSAGE_COLUMNS)
     )
     for _, group in groupby(rows.iterator(CHUNK), key=itemgetter(0)):
-        yield _note_from(list(group), model_id)
+        yield _note_from(list(group), space_id, model_id)
 
 
-def _note_from(rows: list[tuple[Any, ...]], model_id: str) -> tuple[NoteFacts, list[PassageFacts]]:
-    *labels, supersedes, trashed_at, asks = rows[-1][: -len(_PASSAGE_COLUMNS)]
+def _note_from(
+    rows: list[tuple[Any, ...]], space_id: UUID, model_id: str
+) -> tuple[NoteFacts, list[PassageFacts]]:
+    *labels, thread, supersedes, trashed_at, asks = rows[-1][: -len(_PASSAGE_COLUMNS)]
     passages = [
         PassageFacts(start, end, terms, vector if model == model_id else b"")
         for *_, start, end, terms, model, vector in rows
     ]
     facts = NoteFacts(
         **dict(zip(_LABEL_COLUMNS, labels, strict=True)),
+        thread=thread and f"{space_id.int} {thread}",
         supersedes=[UUID(target) for target in supersedes],
         length=sum(len(passage.terms) for passage in passages) // 8,
         asks=asks,

@@ -11,7 +11,16 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.index.table import Floats, Mask, NoteFacts, NoteTable, Postings, Rows, renumbering
+from memory.index.table import (
+    Floats,
+    Mask,
+    NoteFacts,
+    NoteTable,
+    Postings,
+    Rows,
+    Selection,
+    renumbering,
+)
 
 MAX_PASSAGES = 32_768
 MERGE_RATIO = 3
@@ -61,10 +70,11 @@ class Segment:
         alive = np.concatenate([segment.alive for segment in segments])
         owners = owners_of_passages(segments)
         kept_notes, kept = np.flatnonzero(alive), np.flatnonzero(alive[owners])
+        notes = Selection([segment.notes for segment in segments], kept_notes)
         return cls(
-            notes=NoteTable.join([segment.notes for segment in segments], kept_notes),
+            notes=notes.copy(),
             alive=alive[kept_notes],
-            note_of_passage=renumbering(kept_notes, len(alive))[owners[kept]],
+            note_of_passage=notes.new_rows[owners[kept]],
             spans=np.concatenate([segment.spans for segment in segments])[kept],
             vectors=np.concatenate([segment.vectors for segment in segments])[kept],
             inverse_norms=np.concatenate([segment.inverse_norms for segment in segments])[kept],

@@ -1,9 +1,11 @@
 """Notes' labels as columns, so that a filter costs one pass however many notes there are."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple, Self
 from uuid import UUID
 
@@ -69,10 +71,10 @@ class Postings:
         return self.keys.nbytes + self.rows.nbytes
 
 
-def renumbering(chosen: Rows, total: int) -> NDArray[np.int32]:
+def renumbering(chosen: Rows, total: int) -> NDArray[np.intp]:
     """For each of `total` old rows, its place in `chosen`, or `ABSENT`."""
-    new_rows = np.full(total, ABSENT, dtype=np.int32)
-    new_rows[chosen] = np.arange(len(chosen), dtype=np.int32)
+    new_rows = np.full(total, ABSENT, dtype=np.intp)
+    new_rows[chosen] = np.arange(len(chosen))
     return new_rows
 
 
@@ -89,22 +91,24 @@ class NoteFacts(NamedTuple):
     tags: Sequence[str] = ()
     supersedes: Sequence[UUID] = ()
     expires_at: datetime | None = None
-    thread: str = ""
+    thread: str = ""  # Unique over all spaces.
     position: int = 0
     length: int = 0
     asks: bool = False
 
 
-@dataclass(frozen=True)
 class NoteTable:
     """It holds no text: labels are kept as keys."""
 
-    columns: dict[str, NDArray[Any]]
-    tags: Postings
-    supersedes: Postings
+    def __init__(
+        self, columns: dict[str, NDArray[Any]], *, tags: Postings, supersedes: Postings
+    ) -> None:
+        self.columns = columns
+        self.tags = tags
+        self.supersedes = supersedes
 
-    @classmethod
-    def of(cls, notes: Sequence[NoteFacts]) -> Self:
+    @staticmethod
+    def of(notes: Sequence[NoteFacts]) -> "NoteTable":
         def column(values: Iterable[object], dtype: Any) -> NDArray[Any]:
             return np.array(list(values), dtype=dtype)
 
@@ -128,24 +132,10 @@ class NoteTable:
             "length": column((note.length for note in notes), np.float32),
             "asks": column((note.asks for note in notes), np.bool_),
         }
-        return cls(
+        return NoteTable(
             columns,
             tags=Postings.of(map(label_key, note.tags) for note in notes),
             supersedes=Postings.of(map(id_key, note.supersedes) for note in notes),
-        )
-
-    @classmethod
-    def join(cls, tables: Sequence["NoteTable"], chosen: Rows) -> Self:
-        """The `chosen` rows of the tables laid end to end."""
-        sizes = [len(table) for table in tables]
-        new_rows = renumbering(chosen, sum(sizes))
-        return cls(
-            {
-                name: np.concatenate([table[name] for table in tables]).take(chosen)
-                for name in tables[0].columns
-            },
-            tags=Postings.join([table.tags for table in tables], sizes, new_rows),
-            supersedes=Postings.join([table.supersedes for table in tables], sizes, new_rows),
         )
 
     def __len__(self) -> int:
@@ -154,14 +144,17 @@ class NoteTable:
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self.columns[column]
 
+    def value(self, column: str, row: int) -> Any:
+        return self.columns[column].item(row)
+
     def note_id(self, row: int) -> UUID:
-        return UUID(bytes=self["note_id"].item(row))
+        return UUID(bytes=self.value("note_id", row))
 
     def revision_id(self, row: int) -> UUID:
-        return UUID(bytes=self["revision_id"].item(row))
+        return UUID(bytes=self.value("revision_id", row))
 
     def occurred_at(self, row: int) -> datetime:
-        return _EPOCH + timedelta(microseconds=self["occurred_at"].item(row))
+        return _EPOCH + timedelta(microseconds=self.value("occurred_at", row))
 
     def row_of(self, note_id: UUID) -> int | None:
         rows = np.flatnonzero(self["key"] == id_key(note_id)).tolist()
@@ -169,8 +162,8 @@ class NoteTable:
 
     def successor_of(self, row: int) -> int | None:
         """The first note in this table to retire that one."""
-        successors = self.supersedes.rows_with(self["key"][row]).tolist()
-        return min(successors, key=self["occurred_at"].__getitem__, default=None)
+        successors = self.supersedes.rows_with(self.value("key", row)).tolist()
+        return min(successors, key=self.occurred_at, default=None)
 
     @cached_property
     def superseded_at(self) -> NDArray[np.int64]:
@@ -187,3 +180,41 @@ class NoteTable:
     def nbytes(self) -> int:
         columns = sum(column.nbytes for column in self.columns.values())
         return columns + self.tags.nbytes + self.supersedes.nbytes
+
+
+class Selection(NoteTable):
+    """Chosen rows of several tables laid end to end.
+
+    One is made after every write, and most calls scan few columns, so each is copied on first use.
+    """
+
+    def __init__(self, tables: Sequence[NoteTable], chosen: Rows) -> None:
+        sizes = [len(table) for table in tables]
+        self._tables = tables
+        self._starts = [0, *accumulate(sizes)]
+        self._chosen = chosen
+        self.new_rows = renumbering(chosen, sum(sizes))
+        super().__init__(
+            {},
+            tags=Postings.join([table.tags for table in tables], sizes, self.new_rows),
+            supersedes=Postings.join([table.supersedes for table in tables], sizes, self.new_rows),
+        )
+
+    def __len__(self) -> int:
+        return len(self._chosen)
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        if column not in self.columns:
+            whole = np.concatenate([table[column] for table in self._tables])
+            self.columns[column] = whole.take(self._chosen)
+        return self.columns[column]
+
+    def value(self, column: str, row: int) -> Any:
+        source_row = self._chosen.item(row)
+        number = bisect_right(self._starts, source_row) - 1
+        return self._tables[number].columns[column].item(source_row - self._starts[number])
+
+    def copy(self) -> NoteTable:
+        """A table that no longer keeps its sources in memory."""
+        columns = {name: self[name] for name in self._tables[0].columns}
+        return NoteTable(columns, tags=self.tags, supersedes=self.supersedes)

@@ -83,10 +83,10 @@ def fetch(
                 partial=excerpt.partial,
                 words=count_words(excerpt.text),
                 space=slugs[revision.space_id],
-                note_class=CLASSES[notes["class"].item(row)],
-                kind=KINDS[notes["kind"].item(row)],
+                note_class=CLASSES[notes.value("class", row)],
+                kind=KINDS[notes.value("kind", row)],
                 occurred_at=notes.occurred_at(row),
-                classification=Level(notes["classification"].item(row)),
+                classification=Level(notes.value("classification", row)),
                 personal_data=revision.personal_data,
                 successor_id=notes.note_id(successors[row]) if successor else None,
                 successor_title=successor.title if successor else "",
@@ -98,7 +98,7 @@ def fetch(
 def _read(notes: NoteTable, rows: set[int]) -> dict[int, _Stored]:
     if not rows:
         return {}
-    row_of = {notes["revision_id"].item(row).hex(): row for row in rows}
+    row_of = {notes.value("revision_id", row).hex(): row for row in rows}
     found = sql.run(_REVISIONS.format(", ".join(["%s"] * len(rows))), list(row_of))
     return {row_of[str(id_).replace("-", "")]: _Stored(*rest) for id_, *rest in found}
 

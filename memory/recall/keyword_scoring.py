@@ -32,14 +32,14 @@ def score_keywords(corpus: Corpus, query: QueryTerms) -> KeywordScores:
     passage_coverage = np.zeros(len(corpus.note_of_passage), dtype=np.float32)
     total_rarity = 0.0
     for term in query.terms:
-        passages = corpus.occurrences(term)
-        rows, counts = _runs(corpus.note_of_passage.take(passages))
+        passages, owners = corpus.occurrences(term)
+        rows, counts = _runs(owners)
         rarity = math.log(1 + (len(corpus) + IMAGINED_NOTES - len(rows) + 0.5) / (len(rows) + 0.5))
         total_rarity += rarity
         if len(rows):
             damping = K1 * (1 - B) + K1 * B * corpus.relative_lengths.take(rows)
-            bm25[rows] += rarity * (K1 + 1) * counts / (counts + damping)
-            coverage[rows] += rarity
+            np.add.at(bm25, rows, rarity * (K1 + 1) * counts / (counts + damping))
+            np.add.at(coverage, rows, np.float32(rarity))
             passage_coverage[passages] += rarity  # A repeated index adds once.
     scale = 1 / total_rarity if total_rarity else 0.0
     # One shared word out of five should not outweigh a match in meaning.

@@ -24,10 +24,10 @@ def rank(
 ) -> list[Scored]:
     """The best that passed, the best that were dropped, the nearest misses, and rows in `also`."""
 
-    def place(row: int) -> tuple[float, int, int, int]:
+    def place(row: int) -> list[float]:
         """Among equal scores, the newer note comes first."""
-        ties = (notes[column].item(row) for column in ("occurred_at", "position", "key"))
-        return (scores.final.item(row), *ties)  # type: ignore[return-value]
+        ties = (notes.value(column, row) for column in ("occurred_at", "position", "key"))
+        return [scores.final.item(row), *ties]
 
     def best(among: Mask, count: int) -> list[int]:
         rows = np.flatnonzero(among)

@@ -9,7 +9,7 @@ from uuid import UUID
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
-from memory.notes.revisions import YEARS as YEARS
+from memory.notes.revisions import YEARS
 from memory.text.storable import unstorable
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.management import CommandError
 from django.db import transaction
 
 from audit.signing import signing_key
@@ -16,6 +17,7 @@ from heartwood.server import process
 from memory.accounts.members import add_member
 from memory.accounts.organizations import create_organization
 from memory.accounts.tokens import create_token
+from memory.demo import fill_demo
 from memory.index.model import current_model
 
 ORGANIZATION, ADMIN, AGENT = "default", "admin", "quickstart"
@@ -30,8 +32,9 @@ class Command(HeartwoodCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=process.port_number, default=8000)
+        parser.add_argument("--demo", action="store_true", help="Also fill a demo organization.")
 
-    def handle(self, *, port: int, **options: Any) -> None:
+    def handle(self, *, port: int, demo: bool, **options: Any) -> None:
         listener = process.listen("127.0.0.1", port)
         process.check_and_migrate()
         # Each key is made on its first use.
@@ -46,6 +49,8 @@ class Command(HeartwoodCommand):
             self._welcome_back()
         else:
             self._welcome(*_create_first_account())
+        if demo:
+            self._fill_demo()
         self.stdout.write("Ctrl-C stops the server.")
         self.stdout.flush()
         process.serve(listener, workers=1)
@@ -64,6 +69,16 @@ class Command(HeartwoodCommand):
         self.stdout.write(
             f"claude mcp add --transport http --scope user heartwood {settings.PUBLIC_URL}/mcp"
             f" --header 'Authorization: Bearer {token}'\n\n"
+        )
+
+    def _fill_demo(self) -> None:
+        operator = User.objects.filter(is_superuser=True).order_by("date_joined").first()
+        if operator is None:
+            raise CommandError("The demo needs an operator to own it. Run createsuperuser first.")
+        self.stdout.flush()
+        self.stdout.write(
+            f"Demo: sign in as {operator.username}, switch to the organization "
+            f"{fill_demo(operator)} at the top of the sidebar, and open Audit.\n\n"
         )
 
     def _welcome_back(self) -> None:
