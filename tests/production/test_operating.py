@@ -76,6 +76,7 @@ def test_the_deploy_check_names_each_wrong_setting(settings, tmp_path, monkeypat
     def deploy_check():
         call_command("check", deploy=True, fail_level="WARNING", stdout=io.StringIO())
 
+    settings.ALLOWED_HOSTS = ["localhost"]
     deploy_check()
     settings.ALLOWED_HOSTS = ["memory.example"]
     settings.REDIS_URL = f"redis://127.0.0.1:{free_port()}"
