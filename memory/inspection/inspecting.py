@@ -7,7 +7,6 @@ from functools import cache
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit import chain
@@ -33,14 +32,6 @@ class Inspection:
 
     board: Board
     matches: list[Candidate]
-
-
-def own_agents(membership: Membership) -> QuerySet[Token]:
-    """A member's live tokens."""
-    tokens = Token.objects.filter(
-        organization_id=membership.organization_id, owner_id=membership.user_id, revoked_at=None
-    )
-    return tokens.exclude(expires_at__lte=timezone.now()).order_by("name")
 
 
 def asker_access(membership: Membership, token: Token | None) -> Access:

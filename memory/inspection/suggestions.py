@@ -30,11 +30,12 @@ class Wanted:
 
 def suggest(question: Question, wanted: Wanted, *, run: Run, now: datetime) -> Question | None:
     """Loosen whatever drops the note, just enough, until nothing does. None if no setting can."""
+    budget_before = question.budget_words
     for _ in range(MAX_STEPS):
         outcome = run(question)
         candidate = _find(outcome, wanted.note_id)
         if candidate and candidate.reason is None:
-            return question
+            return _with_least_budget(question, budget_before, wanted, run)
         if candidate is None:
             loosened = _with_filters(question, space=None)
         else:
@@ -95,6 +96,22 @@ def _budget_that_fits(outcome: Outcome, candidate: Candidate) -> int:
                 used += each.words
         budget = min(shifts)
     return sum(each.words for each in rivals)
+
+
+def _with_least_budget(fix: Question, too_small: int | None, wanted: Wanted, run: Run) -> Question:
+    """A long note's excerpt grows with the budget, so raising it step by step can overshoot."""
+    if too_small is None or fix.budget_words is None:
+        return fix
+    enough = fix.budget_words
+    tried = enough - 1  # Usually this one run shows that nothing can be taken off.
+    while tried > too_small:
+        results = run(replace(fix, budget_words=tried)).results
+        if any(each.note_id == wanted.note_id for each in results):
+            enough = tried
+        else:
+            too_small = tried
+        tried = (too_small + enough) // 2
+    return replace(fix, budget_words=enough)
 
 
 def _eligible(outcome: Outcome) -> list[Candidate]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from audit.proof.rows import millionths
+from heartwood import sql
 from memory.access import Access
 from memory.models.inspection import Explanation
 from memory.recall.outcomes import Candidate, Outcome, Reason
@@ -51,12 +52,13 @@ def keep_explanation(access: Access, *, recall_id: UUID, outcome: Outcome) -> No
         "versions": {space.id.hex: space.version for space in spaces},
         "candidates": [_encode(candidate) for candidate in outcome.candidates],
     }
-    Explanation.objects.create(
+    explanation = Explanation(
         id=recall_id,
         organization_id=access.actor.organization_id,
         owner_id=str(access.actor.user_id),
         outcomes=json.dumps(outcomes, separators=(",", ":")),
     )
+    sql.insert(explanation)
 
 
 def kept_for(recall_id: UUID) -> Kept | None:

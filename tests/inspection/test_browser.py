@@ -87,7 +87,7 @@ def test_the_lesson_its_controls_and_its_replay(browse, owner):
     expect(page.get_by_label("Top-k")).to_have_attribute("aria-invalid", "false")
     page.get_by_label("Word budget").fill("9")
     expect(tray).to_have_text(["M1"])
-    page.get_by_label("Who is asking").select_option("team-b")
+    page.get_by_label("Tenant asking").select_option("team-b")
     expect(tray).to_have_text(["M3"])
     page.get_by_label("Maximum age").fill("4")
     page.get_by_label("When nothing answers").select_option("report")

@@ -16,11 +16,13 @@
     }
   }
 
+  const stopPointing = () => form.querySelector(".pointed")?.classList.remove("pointed");
+
   function pointAt(name) {
     const input = form.elements[name];
-    const control = input.closest(".control");
+    const control = input.closest(".control, .question");
     input.closest("details")?.setAttribute("open", "");
-    form.querySelector(".pointed")?.classList.remove("pointed");
+    stopPointing();
     control.classList.add("pointed");
     return input;
   }
@@ -132,7 +134,10 @@
       else stopAt(Number(target.value));
       return;
     }
+    // A reply that is still on its way would undo a mark made meanwhile.
+    htmx.trigger(form, "htmx:abort");
     if (target.dataset.slides) byId(target.dataset.slides).value = target.value;
+    stopPointing();
     placeSliders();
     rewind();
   }, true);

@@ -13,11 +13,10 @@ from heartwood.console.requests import ConsoleRequest
 from memory.console.inspector import replay
 from memory.console.inspector.forms import SettingsForm
 from memory.console.inspector.wording import (
-    ADVICE,
-    CONTROL_OF,
-    NO_SETTING_HELPS,
     Headline,
+    advice_for,
     changes_between,
+    control_of,
     phrases_for,
 )
 from memory.inspection.board import Board, Row
@@ -90,7 +89,7 @@ def respond(request: ConsoleRequest, template: str, context: dict[str, Any]) -> 
 
 
 def _entry(board: Board, row: Row, form: SettingsForm, second: float) -> Entry:
-    control = CONTROL_OF.get(row.cause, "") if row.cause else ""
+    control = control_of(row, board)
     changes = changes_between(board.outcome.question, row.fix) if row.fix else {}
     return Entry(
         row=row,
@@ -99,5 +98,5 @@ def _entry(board: Board, row: Row, form: SettingsForm, second: float) -> Entry:
         control_label=str(form[control].label) if control else "",
         fix_label=", ".join(phrases_for(changes)),
         fix_values=json.dumps(changes),
-        advice=ADVICE.get(row.cause, NO_SETTING_HELPS) if row.cause else "",
+        advice=advice_for(row),
     )

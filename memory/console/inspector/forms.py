@@ -79,7 +79,7 @@ class SettingsForm(forms.Form):
     use_required_attribute = False
 
     asker = Option(label="Who is asking")
-    max_age_days = WholeNumber(0, MAX_AGE_DAYS, blank="any", label="Maximum age in days")
+    max_age_days = WholeNumber(0, MAX_AGE_DAYS, blank="any", label="Maximum age")
     kind = Option(label="Memory kind", choices=_any_or(Kind.values), coerce=Kind, required=False)
     include_superseded = forms.BooleanField(label="Include superseded", required=False)
     top_k = WholeNumber(1, MAX_RESULTS, label="Top-k")

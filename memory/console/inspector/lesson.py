@@ -51,6 +51,18 @@ TOUR = [
 ]
 
 
+HEADLINES = {
+    Verdict.ANSWERED: (
+        "green",
+        "check-circle",
+        "The agent says {limit}, from needed memory {source}.",
+    ),
+    Verdict.WRONG: ("red", "x-circle", "The agent says {limit}, from look-alike {source}."),
+    Verdict.GUESSED: ("amber", "alert", "The agent guesses {limit}, with nothing to go on."),
+    Verdict.REPORTED: ("blue", "info", "No needed memory is in the tray, and the agent says so."),
+}
+
+
 @page("inspector/lesson/", name="inspector_lesson", methods=GET_AND_POST)
 def lesson(request: ConsoleRequest) -> HttpResponse:
     steps = {str(number): step for number, step in enumerate(TOUR, start=1)}
@@ -74,7 +86,7 @@ def lesson(request: ConsoleRequest) -> HttpResponse:
 
 def _form(data: Any) -> SettingsForm:
     form = SettingsForm(data, askers={tenant: tenant for tenant in the_lesson().needed})
-    form.fields["asker"].label = "Who is asking (tenant)"
+    form.fields["asker"].label = "Tenant asking"
     return form
 
 
@@ -95,23 +107,6 @@ def _says(answer: Answer) -> str:
 
 
 def _headline(answer: Answer) -> Headline:
-    source = answer.source.title if answer.source else ""
-    tone, icon, text = {
-        Verdict.ANSWERED: (
-            "green",
-            "check-circle",
-            f"The limit comes from {source}, a needed memory.",
-        ),
-        Verdict.WRONG: (
-            "red",
-            "x-circle",
-            f"The limit comes from {source}, which only looks right.",
-        ),
-        Verdict.GUESSED: ("amber", "alert", "No memory in the tray states a limit."),
-        Verdict.REPORTED: (
-            "blue",
-            "info",
-            "No needed memory is in the tray, and the agent says so.",
-        ),
-    }[answer.verdict]
+    tone, icon, text = HEADLINES[answer.verdict]
+    text = text.format(limit=answer.limit, source=answer.source and answer.source.title)
     return Headline(tone, icon, answer.verdict.capitalize(), text)

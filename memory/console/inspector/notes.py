@@ -19,13 +19,15 @@ from heartwood.errors import Invalid, NotFound
 from memory.access import access_for_member
 from memory.blindspots import asks
 from memory.console.actions import agent_actions, note_actions
+from memory.console.agents import is_live, own_tokens
 from memory.console.inspector.display import describe_run, respond
 from memory.console.inspector.forms import InspectorForm, values_of
 from memory.console.inspector.wording import count, headline_of
 from memory.inspection.checks import own_check, question_of, save_check
-from memory.inspection.inspecting import inspect_question, needed_notes, own_agents
+from memory.inspection.inspecting import inspect_question, needed_notes
 from memory.inspection.stored import asks_in_lost_space
 from memory.models import Note, Token
+from memory.models.inspection import CheckState
 from memory.recall.question import Question
 
 NAV = Nav("Inspector", "inspect", Section.AGENTS, order=30)
@@ -70,7 +72,8 @@ def save(request: ConsoleRequest) -> HttpResponse:
         needed_ids=form.needed_ids,
         check_id=form.cleaned_data["check"],
     )
-    messages.success(request, f"Check saved. It is {check.state}.")
+    level = messages.SUCCESS if check.state == CheckState.PASSING else messages.WARNING
+    messages.add_message(request, level, f"Check saved. It is {check.state}.")
     url = reverse("admin:checks")
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
@@ -105,7 +108,7 @@ def _opening(
     data = QueryDict(mutable=True)
     data.update(values_of(question))
     data.setlist("needed", [str(note_id) for note_id in needed])
-    if token_id and own_agents(request.membership).filter(id=token_id).exists():
+    if token_id and own_tokens(request).filter(is_live(), id=token_id).exists():
         data["asker"] = str(token_id)
     elif token_id:
         messages.warning(request, AGENT_GONE)
@@ -116,7 +119,7 @@ def _form(request: ConsoleRequest, data: QueryDict) -> InspectorForm:
     return InspectorForm(
         data,
         username=request.user.username,
-        agents=own_agents(request.membership),
+        agents=own_tokens(request).filter(is_live()).order_by("name"),
         spaces=[space.slug for space in access_for_member(request.membership).spaces],
     )
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from memory.console.inspector.forms import values_of
-from memory.inspection.board import Board
+from memory.inspection.board import Board, Row
 from memory.inspection.causes import Absence, Cause
 from memory.recall.outcomes import Evidence, Reason
 from memory.recall.question import Question
 
-CONTROL_OF: dict[Cause, str] = {
+_CONTROLS: dict[Cause, str] = {
     Absence.ACCESS: "asker",
     Absence.SPACE: "space",
     Reason.FUTURE: "as_of",
@@ -18,20 +18,19 @@ CONTROL_OF: dict[Cause, str] = {
     Reason.CATEGORY: "category",
     Reason.TAGS: "tags",
     Reason.AGE: "max_age_days",
-    Reason.IRRELEVANT: "on_missing",
+    Reason.IRRELEVANT: "query",
     Reason.RANK: "top_k",
     Reason.BUDGET: "budget_words",
 }
 
 # What to do when no change of settings brings a note in.
-_REWORD = "Use the question's words in the note, or the note's words in the question."
-ADVICE: dict[Cause, str] = {
+_ADVICE: dict[Cause, str] = {
     Absence.ACCESS: "Its space or classification is closed to this agent. It needs a wider token.",
     Absence.TRASH: "Restore it from the trash.",
     Reason.EXPIRED: "Move or lift the note's expiry.",
-    Reason.IRRELEVANT: f"No setting brings it in. {_REWORD}",
 }
-NO_SETTING_HELPS = "Loosening this is not enough: it would still be dropped."
+_TOO_FAR = "No setting brings it in: it is too far from the question. Reword one of them."
+_NO_SETTING_HELPS = "Loosening this is not enough: it would still be dropped."
 
 # A setting's words with a value, and with none.
 _PHRASES = {
@@ -57,6 +56,19 @@ class Headline:
     text: str
 
 
+def control_of(row: Row, board: Board) -> str:
+    """The name of the control that dropped the note, if one did."""
+    if row.cause is Reason.IRRELEVANT and board.outcome.evidence is Evidence.MISSING:
+        return "on_missing"
+    return _CONTROLS.get(row.cause, "") if row.cause else ""
+
+
+def advice_for(row: Row) -> str:
+    if row.cause in _ADVICE:
+        return _ADVICE[row.cause]
+    return _TOO_FAR if row.candidate and not row.candidate.relevant else _NO_SETTING_HELPS
+
+
 def changes_between(before: Question, after: Question) -> dict[str, str]:
     """The controls that differ, with their new values."""
     old = values_of(before)
@@ -78,19 +90,13 @@ def headline_of(board: Board) -> Headline:
     """On real notes it says what reached the context, and does not guess the answer."""
     if missed := len(board.missed):
         title = f"{count(missed, 'needed note')} did not reach the context"
-        return Headline(
-            "red",
-            "x-circle",
-            title,
-            "The agent would have to answer without it."
-            if missed == 1
-            else "The agent would have to answer without them.",
-        )
+        text = f"The agent would have to answer without {'it' if missed == 1 else 'them'}."
+        return Headline("red", "x-circle", title, text)
     if board.needed:
-        text = "Save this as a check, and you will be told when that stops being true."
+        text = "With these settings, the agent gets what the answer needs."
         return Headline("green", "check-circle", "Every needed note reached the context", text)
 
-    mark = "Mark the notes that the answer needs to follow them."
+    mark = "Mark the notes that the answer needs, and see whether they arrive."
     match board.outcome.evidence:
         case Evidence.FOUND:
             return Headline("blue", "info", "Relevant notes reached the context", mark)
