@@ -38,6 +38,7 @@ def installation(database_url: str = "", redis_url: str = "") -> Iterator[Path]:
             HEARTWOOD_DATA_DIR=folder,
             DATABASE_URL=database_url,
             REDIS_URL=redis_url,
+            TYPESAFE_BASE_URL="http://127.0.0.1:9",
         )
         manage("migrate")
         manage("download_model")
