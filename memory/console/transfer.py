@@ -4,6 +4,7 @@ import tempfile
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.db.models import Count
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
@@ -25,6 +26,8 @@ from memory.transfer.reading import SUFFIXES, Options
 from memory.transfer.report import Report, Result
 from memory.transfer.sources import UPLOAD_LIMITS, sources_among
 
+# Room in the request for the other fields, and for each file's headers.
+FORM_BYTES = 64 * 1024
 NOTICES_SHOWN = 200
 KEYS_SHOWN = 12
 TONES = {Result.FAILED: "red", Result.SKIPPED: "", None: "amber"}
@@ -37,7 +40,13 @@ class SeveralFiles(forms.FileInput):
 class ImportForm(forms.Form):
     uploads = forms.Field(
         label="Files",
-        widget=SeveralFiles({"accept": ",".join([*SUFFIXES, ".json", ".zip"])}),
+        widget=SeveralFiles(
+            {
+                "accept": ",".join([*SUFFIXES, ".json", ".zip"]),
+                "data-most-files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+                "data-most-bytes": settings.DATA_UPLOAD_MAX_MEMORY_SIZE - FORM_BYTES,
+            }
+        ),
         help_text="Up to 100 files and 16 MiB. Zip a folder, such as an Obsidian vault, first.",
         error_messages={"required": "Choose at least one file."},
     )

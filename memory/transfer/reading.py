@@ -75,10 +75,11 @@ def read_entries(
 
 
 def _records_in(source: Source, options: Options) -> Iterator[Record | BadRow]:
+    if source.suffix not in (*SUFFIXES, ".json"):
+        source.read(0)  # A bad archive or a closed folder has a better cause to give.
+        raise Invalid(f"Its type is not one that holds notes. Use {', '.join(SUFFIXES)} or .zip.")
     most = MAX_DOCUMENT_BYTES if source.suffix in DOCUMENTS else MAX_TABLE_BYTES
     data = source.read(most + 1)
-    if source.suffix not in (*SUFFIXES, ".json"):
-        raise Invalid(f"Its type is not one that holds notes. Use {', '.join(SUFFIXES)} or .zip.")
     if len(data) > most:
         raise Invalid("It is too large. A note may hold 1 MiB, and a file of rows 1 GiB.")
     text = decode(data, options.encoding)

@@ -93,6 +93,10 @@ def test_a_member_uploads_a_vault_and_downloads_it(browse, owner, team, tmp_path
     page = browse(owner, reverse("admin:transfer"))
     screenshot(page, "transfer")
 
+    (tmp_path / "large.txt").write_bytes(b"x" * 2**24)
+    page.get_by_label("Files").set_input_files(tmp_path / "large.txt")
+    assert "too large" in page.get_by_label("Files").evaluate("input => input.validationMessage")
+
     page.get_by_label("Files").set_input_files(tmp_path / "vault.zip")
     page.get_by_label("Into the space").select_option("team")
     page.get_by_role("button", name="Import").click()

@@ -1,3 +1,4 @@
+import shutil
 import sys
 from argparse import ArgumentParser
 from collections.abc import Callable
@@ -97,7 +98,11 @@ class Command(HeartwoodCommand):
 
 def _bar(total: int, *, shown: bool) -> "tqdm[Any]":
     on_terminal = sys.stderr.isatty()
+    # A container's terminal may report no size, and tqdm would then draw nothing.
+    columns, lines = shutil.get_terminal_size()
     return tqdm(
+        ncols=columns - 1,
+        nrows=lines,
         total=total,
         desc="Importing",
         unit=" notes",
