@@ -4,8 +4,6 @@ from django.http import HttpRequest, HttpResponseBase
 from django.template.response import SimpleTemplateResponse
 from django.urls import resolve
 
-MACHINE_ROUTES = ("/api/v1/", "/healthz")
-
 View = Callable[[HttpRequest], HttpResponseBase]
 
 
@@ -17,7 +15,7 @@ def machine_routes(get_response: View) -> View:
     """
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if not request.path_info.startswith(MACHINE_ROUTES):
+        if not (request.path_info.startswith("/api/v1/") or request.path_info == "/healthz"):
             return get_response(request)
         match = request.resolver_match = resolve(request.path_info)
         response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)

@@ -10,13 +10,14 @@ from heartwood import sql
 from heartwood.classification import Level
 from memory.access import Access
 from memory.index.corpus import Corpus
-from memory.index.table import ABSENT, CLASSES, KINDS, Floats, NoteTable
+from memory.index.table import ABSENT, CLASSES, KINDS, Floats, NoteTable, Rows
 from memory.recall.outcomes import Candidate, Reason, Scored
 from memory.text.passages import WHOLE_NOTE_CHARS, Span
 from memory.text.words import count_words
 
 WHOLE_NOTE_WORDS = 250
 EXCERPT_WORDS = 160
+CONTEXT_SHARE = 0.7
 GAP = "\n\n…\n\n"
 
 # By revision, not by note: the text is then the one that was authorized and scored.
@@ -67,7 +68,7 @@ def fetch(
         if len(revision.body) <= WHOLE_NOTE_CHARS:
             excerpt = _Excerpt(revision.body, revision.body, partial=False)
         else:
-            order = np.argsort(-passage_scores[corpus.passages_of(row)], kind="stable")
+            order = _best_first(passage_scores[corpus.passages_of(row)])
             spans = corpus.spans_of(row)
             excerpt = _excerpt(revision.body, [spans[each] for each in order], budget_words)
         successor = stored.get(successors.get(row, ABSENT))
@@ -101,6 +102,13 @@ def _read(notes: NoteTable, rows: set[int]) -> dict[int, _Stored]:
     row_of = {notes.value("revision_id", row).hex(): row for row in rows}
     found = sql.run(_REVISIONS.format(", ".join(["%s"] * len(rows))), list(row_of))
     return {row_of[str(id_).replace("-", "")]: _Stored(*rest) for id_, *rest in found}
+
+
+def _best_first(scores: Floats) -> Rows:
+    """A passage beside a good one is its context, and counts nearly as much."""
+    padded = np.pad(np.maximum(scores, 0), 1)
+    beside = np.maximum(padded[:-2], padded[2:])
+    return np.argsort(-np.maximum(scores, CONTEXT_SHARE * beside), kind="stable")
 
 
 def _excerpt(body: str, best_first: list[Span], budget_words: int | None) -> _Excerpt:

@@ -58,6 +58,8 @@ def _runs(rows: Rows) -> tuple[Rows, Floats]:
 class IdentifierMatches:
     # 1 for each identifier that a note holds, half if only as separate words, more for its own.
     strength: Floats
+    # Notes that are relevant for their identifiers alone.
+    answers: Mask
     # Notes that cannot be the answer, however close in meaning: INC-4021 when INC-4012 is asked.
     ruled_out: Mask
 
@@ -74,4 +76,6 @@ def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
         with suppress(ValueError):
             if (row := corpus.notes.row_of(UUID(identifier.whole))) is not None:
                 strength[row] += OWN_ID_STRENGTH
-    return IdentifierMatches(strength, suspect & (strength == 0))
+    unmatched = strength == 0
+    answers = ~unmatched if query.only_identifiers else strength >= 1
+    return IdentifierMatches(strength, answers, ruled_out=suspect & unmatched)

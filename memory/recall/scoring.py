@@ -3,6 +3,7 @@
 docs/recall.md gives the reasons for these weights. The benchmark shows what a change does.
 """
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -33,6 +34,7 @@ COVERAGE_WEIGHT = 0.2
 STRONG_COVERAGE = 0.6
 COVERAGE_WITHOUT_VECTOR = 0.15
 
+# A query of only these and a date asks for everything from then.
 _EVENT_WORDS = STOP_WORDS | {"happen", "happened", "notes", "anything", "everything"}
 
 
@@ -49,7 +51,7 @@ class Scores:
 def score(
     corpus: Corpus, query: str, *, model: Model | None, current: Mask, now: datetime
 ) -> tuple[Scores, Floats]:
-    """The notes' scores, and each passage's similarity. Only `current` notes lift neighbours."""
+    """The notes' scores, and each passage's. Only `current` notes lift their neighbours."""
     terms = query_terms(query)
     keywords = score_keywords(corpus, terms)
     coverage = corpus.best_of_passages(keywords.passage_coverage)
@@ -62,36 +64,30 @@ def score(
     final = KEYWORD_WEIGHT * keywords.notes + (1 - KEYWORD_WEIGHT) * cosine
     similarity = cosine + COVERAGE_WEIGHT * coverage
     relevant = (similarity >= floor) | (coverage >= STRONG_COVERAGE)
-    if not corpus.embedded.all():
-        waiting = ~corpus.embedded
+    if (waiting := ~corpus.embedded).any():
         final[waiting] = np.maximum(final, keywords.notes)[waiting]
         relevant |= waiting & (coverage >= COVERAGE_WITHOUT_VECTOR)
         cosine = np.where(waiting, np.nan, cosine)
 
-    identifiers = match_identifiers(corpus, terms) if terms.identifiers else None
-    if identifiers:
-        relevant = relevant & ~identifiers.ruled_out | (identifiers.strength >= 1)
-        if terms.only_identifiers:
-            relevant = identifiers.strength > 0
+    identifiers = match_identifiers(corpus, terms)
+    relevant = relevant & ~identifiers.ruled_out | identifiers.answers
 
     if corpus.follows.any():
         above_average = np.maximum(final - float(final.mean(dtype=np.float64)), 0)
-        final = final + _from_neighbours(corpus, above_average * current)
+        final += _from_neighbours(corpus, above_average * current)
         lent = _from_neighbours(corpus, np.maximum(similarity, floor) * (relevant & current))
-        lifted = (lent > 0) & (similarity + lent >= floor)
-        relevant |= lifted & ~identifiers.ruled_out if identifiers else lifted
+        relevant |= (lent > 0) & (similarity + lent >= floor) & ~identifiers.ruled_out
+    final += IDENTIFIER_BONUS * identifiers.strength
 
-    if identifiers:
-        final += IDENTIFIER_BONUS * identifiers.strength
     periods, rest = named_periods(query, now)
     if periods:
         during = _occurred(corpus, periods)
         final += DATE_BONUS * during + DATE_BONUS * _occurred(corpus, periods, *DATE_SLACK)
-        if _EVENT_WORDS.issuperset(word for word in map(_letters, rest.split()) if word):
+        if _EVENT_WORDS.issuperset(re.findall(r"\w+", rest)):
             relevant |= during
 
-    passage_similarity = passage_cosines + 2 * COVERAGE_WEIGHT * keywords.passage_coverage
-    return Scores(final, relevant, keywords.notes, cosine), passage_similarity
+    passage_scores = passage_cosines + 2 * COVERAGE_WEIGHT * keywords.passage_coverage
+    return Scores(final, relevant, keywords.notes, cosine), passage_scores
 
 
 def _from_neighbours(corpus: Corpus, values: Floats) -> Floats:
@@ -119,7 +115,3 @@ def _occurred(
         start, end = microseconds(period.start - before), microseconds(period.end + after)
         within |= (times >= start) & (times < end)
     return within
-
-
-def _letters(word: str) -> str:
-    return "".join(filter(str.isalnum, word))

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 WHOLE_NOTE_CHARS = 480
 PASSAGE_CHARS = 320
 # A shorter paragraph, such as a heading, joins the one after it.
-PARAGRAPH_CHARS = 80
+PARAGRAPH_CHARS = 50
 
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
-_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+# A blank line, or a line break after a full stop. Other line breaks may only wrap a sentence.
+_PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n|(?<=[.!?。！？])[^\S\n]{0,3}\n")
 
 Span = tuple[int, int]
 
@@ -34,7 +35,7 @@ def _continues(body: str, passage: Span, start: int, end: int) -> bool:
     opened, closed = passage
     if end - opened > PASSAGE_CHARS:
         return False
-    return closed - opened < PARAGRAPH_CHARS or not _BLANK_LINE.search(body, closed, start)
+    return closed - opened < PARAGRAPH_CHARS or not _PARAGRAPH_BREAK.search(body, closed, start)
 
 
 def _sentences(body: str) -> Iterator[Span]:

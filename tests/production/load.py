@@ -26,7 +26,9 @@ class Load:
         self._secret, self._servers = secret, servers
         self._numbers = itertools.count()
         self._stopping = threading.Event()
-        self._threads = [threading.Thread(target=self._work, args=[n], daemon=True) for n in range(CLIENTS)]
+        self._threads = [
+            threading.Thread(target=self._work, args=[n], daemon=True) for n in range(CLIENTS)
+        ]
 
     def __enter__(self):
         for thread in self._threads:

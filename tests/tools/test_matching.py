@@ -87,7 +87,6 @@ def test_an_identifier_that_is_not_stored_is_missing(agent):
 @pytest.mark.parametrize("separator", [" ", "\n"])
 def test_a_fact_at_the_end_of_a_long_note_is_found_in_other_words(agent, separator):
     fact = "The spare key to the server room is kept in the blue cabinet."
-    # Repeated sentences keep the test quick, since equal passages are embedded once.
     note = write(agent, f"{filler(5000, separator)}\n{fact}", title="Minutes")
     query = "where can I get something to unlock the data centre door?"
 
