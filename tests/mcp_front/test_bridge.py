@@ -147,3 +147,14 @@ def test_bad_settings_are_named_before_it_starts(monkeypatch, token, url, words)
 
     with pytest.raises(CommandError, match=words):
         call_command("mcp", url=url)
+
+
+def test_an_unusable_proxy_is_named_before_it_starts(monkeypatch):
+    monkeypatch.setenv("HEARTWOOD_TOKEN", "hw_test")
+    monkeypatch.setenv("all_proxy", "ftp://127.0.0.1:9")
+    monkeypatch.setenv("no_proxy", "")
+    # The address stays on loopback, but counts as remote, where proxies apply.
+    monkeypatch.setattr("heartwood.bridge.is_loopback", lambda url: False)
+
+    with pytest.raises(CommandError, match="ALL_PROXY"):
+        call_command("mcp", url="http://127.0.0.1:9")

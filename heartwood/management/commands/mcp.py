@@ -27,12 +27,16 @@ class Command(HeartwoodCommand):
         )
 
     def handle(self, *, url: str, **options: Any) -> None:
-        bridge = Bridge(
-            url=_checked(url.strip()),
-            token=_token(),
-            output=sys.stdout.buffer,
-            report=self.stderr.write,
-        )
+        url, token = _checked(url.strip()), _token()
+        try:
+            bridge = Bridge(
+                url=url, token=token, output=sys.stdout.buffer, report=self.stderr.write
+            )
+        except (ImportError, ValueError, httpx2.InvalidURL) as error:
+            # The error's own words would repeat the proxy's address, which may hold a password.
+            raise CommandError(
+                "HTTP_PROXY, HTTPS_PROXY or ALL_PROXY does not name an HTTP proxy."
+            ) from error
         bridge.run(sys.stdin.buffer)
 
 
