@@ -1,5 +1,6 @@
 """The MCP server that one caller sees: its instructions, its tools, and a call to one of them."""
 
+import json
 import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -18,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 # Not in structuredContent, which some clients hold to the result's schema even in an error.
 ERROR_KEY = "heartwood/error"
+# Their replies are meant to be saved as they are, and hold no stored text.
+VERBATIM_TOOLS = ("get_receipt",)
 
 
 def server_for(
@@ -55,9 +58,8 @@ def _call(access: Access, name: str, arguments: object) -> types.CallToolResult:
         # The SDK would send the exception's own words, which may quote stored text.
         logger.exception("The tool %s failed.", name)
         raise MCPError(types.INTERNAL_ERROR, "The server failed. Its log says where.") from None
-    return types.CallToolResult(
-        content=[types.TextContent(text=as_text(reply))], structured_content=reply
-    )
+    text = json.dumps(reply) if name in VERBATIM_TOOLS else as_text(reply)
+    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=reply)
 
 
 def _refused(refusal: Refusal) -> types.CallToolResult:

@@ -1,5 +1,6 @@
 """The text form, which is all that some clients show their model."""
 
+import json
 import re
 
 import pytest
@@ -50,6 +51,14 @@ def test_a_write_shows_similar_memories_and_warnings(agent):
     assert stored_text_in(updated) == ["I prefer dark mode."]
     assert updated.endswith(ON_SIMILAR)
     assert "\nWarning: This note was stored" in agent.text("create_note", body="password=hunter2x")
+
+
+def test_a_receipt_can_be_saved_from_its_text(agent):
+    recall_id = agent.recall(query="anything")["recall_id"]
+
+    result = agent.result("get_receipt", recall_id=recall_id)
+
+    assert json.loads(result["content"][0]["text"]) == result["structuredContent"]
 
 
 def test_an_empty_reply_still_says_something(agent):
