@@ -2,6 +2,7 @@ import json
 import uuid
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -10,7 +11,6 @@ from heartwood.classification import Level
 from memory.models import Grant, Token
 from memory.models.inspection import Explanation
 from memory.notes.editing import Change, edit_note, restore_note
-from memory.recall.explanations import explanations_naming
 from tests.inspection.notes import LOOK_ALIKE, QUESTION, RIGHT, write, write_unrelated
 
 
@@ -219,18 +219,18 @@ def test_a_note_that_the_recall_never_saw(agent, owner, org_admin, team):
     assert why_not(low, reply, secret)["reason"] == "access"
 
 
-def test_after_erasure_it_gives_what_the_chain_holds(agent, acme):
+def test_after_erasure_it_gives_what_the_chain_holds(transactional_db, agent):
     right = write(agent, RIGHT, age=40)
     look_alike = write(agent, LOOK_ALIKE)
     untouched = agent.recall(query=QUESTION, kind="episodic", space="personal")
     erased = write(agent, "The payments database retry limit is secret")
     reply = agent.recall(query=QUESTION, max_age_days=30)
 
-    naming = explanations_naming(organization_id=acme.id, note_ids=[uuid.UUID(erased)])
-    Explanation.objects.filter(id__in=naming).delete()
+    call_command("erase", "--org=acme", f"--note={erased}", "--yes")
     explanation = agent.explain_recall(recall_id=reply["recall_id"])
 
     assert (explanation["complete"], explanation["settings"]["max_age_days"]) == (False, 30)
+    assert erased not in json.dumps(explanation)
     assert "audit chain" in explanation["warnings"][0]
     assert by_id(explanation)[right]["detail"] == "older than 30 days"
     assert by_id(explanation)[look_alike]["score"] > 0
