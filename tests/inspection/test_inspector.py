@@ -130,15 +130,17 @@ def test_a_line_of_the_audit_opens_with_its_settings(owner, teammate, agent, run
     assert "asked as you" in owner.console().get(url).text
 
 
-def test_a_search_and_a_failed_get_note_open_too(owner, agent):
-    write(agent, RIGHT)
+def test_search_and_get_note_lines_open_too(owner, agent):
+    note_id = write(agent, RIGHT)
     agent.search(query=QUESTION, limit=2)
     agent.refused("get_note", title="Payments database retry limit")
+    agent.get_note(note_id=note_id)
 
     lines = Capture.objects.order_by("time")
     boards = [board_of(owner.console().get(f"{URL}lines/{line.id}/")) for line in lines]
 
-    assert [len(board.tray) for board in boards] == [1, 1]
+    assert [len(board.tray) for board in boards] == [1, 1, 1]
+    assert (boards[2].outcome.question.query, boards[2].support) == (RIGHT, "1/1")
     assert (boards[0].outcome.question.top_k, boards[0].outcome.question.budget_words) == (2, None)
 
 

@@ -1,6 +1,7 @@
 """The inspector on real notes. A question arrives in a POST or by an ID, never in a URL."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -45,7 +46,13 @@ def inspect_line(request: ConsoleRequest, line_id: UUID) -> HttpResponse:
     line = find_call(request.actor, line_id)
     if line is None:
         raise NotFound("There is no such line.")
-    data = _opening(request, asks.question_of(line), line.token_id)
+    question, opened = asks.question_of(line), []
+    if not question.query:
+        # A get_note that found its note keeps no text, so ask for that note by today's title.
+        hits = [UUID(hit["note_id"]) for hit in line.hits]
+        opened = list(needed_notes(access_for_member(request.membership), hits).values())
+        question = replace(question, query=opened[0].current.title if opened else "")
+    data = _opening(request, question, line.token_id, [note.id for note in opened])
     return _show(request, data, line=line)
 
 
