@@ -130,5 +130,5 @@ def test_from_a_wrong_answer_to_a_saved_check(browse, owner, agent, run_backgrou
     press(page, "Try maximum age 40")
     expect(page.locator("#support")).to_have_text("1/1")
     press(page, "Update check")
-    expect(page.locator(".item .badge")).to_have_text(["passing"])
+    expect(page.locator(".item .badge")).to_have_text(["Passing"])
     assert not [url for url in requested if "payments" in url.lower() or "violin" in url]
