@@ -91,6 +91,8 @@ class Page:
         return path(self.route, guarded, name=self.name)
 
     def _respond(self, request: ConsoleRequest, arguments: dict[str, Any]) -> HttpResponseBase:
+        if request.memberships and self.audience in (Audience.MEMBERS, Audience.ADMINS):
+            _refuse_stale_tab(request)
         if not self.audience.includes(request):
             if not request.user.is_authenticated:
                 return _ask_to_sign_in(request)
@@ -100,8 +102,6 @@ class Page:
             response["Allow"] = ", ".join(self.methods)
             return response
         _refuse_null_characters(request)
-        if self.audience in (Audience.MEMBERS, Audience.ADMINS):
-            _refuse_stale_tab(request)
         return self.view(request, **arguments)
 
 

@@ -13,8 +13,8 @@ from django.contrib.admin.views.main import ChangeList
 from django.forms import BaseForm, BoundField
 from django.templatetags.static import static
 from django.utils import timezone
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
 
 from heartwood.classification import Level
 from heartwood.console.pages import Section, all_pages
@@ -28,18 +28,16 @@ MINUTE, HOUR, DAY = 60, 3600, 86_400
 
 
 @cache
-def _icon_names() -> frozenset[str]:
+def _icon_urls() -> dict[str, str]:
     sprite = (settings.PACKAGE_DIR / "static" / ICONS).read_text()
-    return frozenset(re.findall(r'<symbol id="([^"]+)"', sprite))
+    return {name: f"{static(ICONS)}#{name}" for name in re.findall(r'<symbol id="(.+?)"', sprite)}
 
 
 @register.simple_tag
 def icon(name: str, label: str = "") -> SafeString:
-    """An icon. Give it a label where no words beside it say the same."""
-    if name not in _icon_names():
-        raise ValueError(f"{ICONS} has no icon named {name!r}.")
-    role = format_html('role="img" aria-label="{}"', label) if label else "aria-hidden=true"
-    return format_html('<svg class="icon" {}><use href="{}#{}"/></svg>', role, static(ICONS), name)
+    """An icon from the sprite. Give it a label where no words beside it say the same."""
+    role = f'role="img" aria-label="{escape(label)}"' if label else 'aria-hidden="true"'
+    return mark_safe(f'<svg class="icon" {role}><use href="{_icon_urls()[name]}"/></svg>')
 
 
 @register.simple_tag

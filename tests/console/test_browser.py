@@ -147,4 +147,4 @@ def test_an_admin_invites_someone_who_joins_on_a_phone(browse, org_admin, outsid
     click(other_tab, "globex")
     see(other_tab, "remember in globex")
     click(access, "Write")
-    see(page, "Only an admin of the organization")
+    see(page, "This page was opened in another organization")

@@ -2,10 +2,13 @@
 
 from datetime import timedelta
 
+import httpx2
 import pytest
 from axes.models import AccessAttempt
+from django.contrib.sessions.models import Session
 from django.db.models import F
 from django.test import Client
+from django.utils import timezone
 
 from heartwood.models import User
 from memory.accounts.members import remove_member
@@ -88,6 +91,16 @@ def test_changing_the_password_signs_out_other_browsers_only(owner):
     assert sign_in("owner", NEW_PASSWORD).status_code == 302
 
 
+def test_expired_sessions_are_deleted(owner, teammate, run_background):
+    owner.console()
+    Session.objects.update(expire_date=timezone.now())
+    signed_in = teammate.console()
+
+    run_background()
+
+    assert Session.objects.get().session_key == signed_in.session.session_key
+
+
 def test_a_removed_member_is_shut_out_at_once(owner, org_admin):
     console = owner.console()
     remove_member(actor=org_admin.actor, membership=owner.membership)
@@ -125,3 +138,20 @@ def test_a_form_from_before_a_switch_is_not_saved_in_the_other_organization(owne
 
     assert console.post("/console/agents/new/", fields).status_code == 409
     assert not Token.objects.exists()
+
+
+def test_behind_a_proxy_the_throttle_counts_each_client_apart(live, owner):
+    with httpx2.Client(base_url=live.serve().url, trust_env=False, timeout=120) as proxy:
+
+        def attempt(password, forwarded_for):
+            proxy.cookies.clear()
+            token = proxy.get("/console/login/").cookies["csrftoken"]
+            fields = {"username": "owner", "password": password, "csrfmiddlewaretoken": token}
+            headers = {"X-Forwarded-For": forwarded_for}
+            return proxy.post("/console/login/", data=fields, headers=headers).status_code
+
+        # What a client writes into the header itself comes first, and is not believed.
+        guesses = [attempt("wrong", f"198.51.100.{number}, 192.0.2.1") for number in range(5)]
+
+        assert guesses == [200, 200, 200, 200, 429]
+        assert attempt(PASSWORD, "192.0.2.2") == 302
