@@ -1,6 +1,7 @@
 """The ASGI application: start-up and shutdown, the size limit, and routing."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from tempfile import SpooledTemporaryFile
@@ -59,6 +60,8 @@ class Application:
             stack.push_async_callback(run_in_pool, server_stopping.send, sender=type(self))
             for mount in self._mounts.values():
                 await stack.enter_async_context(mount.lifespan())
+            # Else each full collection would walk every imported module, and stall a request.
+            gc.freeze()
             yield
 
 

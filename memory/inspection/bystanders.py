@@ -7,7 +7,6 @@ from datetime import datetime
 from uuid import UUID
 
 from audit.models import Entry
-from judge.values import MAX_CANDIDATES
 from memory import events
 from memory.access import Access
 from memory.index.cache import readable_corpus
@@ -18,8 +17,9 @@ from memory.inspection.past import PastRecall
 from memory.models import Note, Revision
 from memory.recall.explanations import KeptCandidate
 from memory.recall.filtering import REASONS, screen
-from memory.recall.outcomes import DROPPED_SHOWN, Reason
+from memory.recall.outcomes import Reason
 from memory.recall.pipeline import examine
+from memory.recall.ranking import shortlist_size
 
 _PASSED_THE_FLOOR = (None, Reason.RANK, Reason.BUDGET)
 
@@ -75,7 +75,7 @@ def _why_unranked(past: PastRecall, found: KeptCandidate) -> Cause:
     shortlist = [each for each in past.candidates if each.reason in _PASSED_THE_FLOOR]
     if any(not each.relevant for each in shortlist):
         return Reason.RANK  # The closest notes stood in, so there was no floor.
-    had_room = len(shortlist) < max(past.question.top_k + DROPPED_SHOWN, MAX_CANDIDATES)
+    had_room = len(shortlist) < shortlist_size(past.question)
     return Reason.IRRELEVANT if had_room or found.relevant is False else Reason.RANK
 
 

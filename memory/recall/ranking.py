@@ -15,6 +15,11 @@ from memory.recall.scoring import Scores
 NEAR_MISSES = 3
 
 
+def shortlist_size(question: Question) -> int:
+    """Enough for the results and the dropped list, and for a judge to choose from."""
+    return max(question.top_k + DROPPED_SHOWN, MAX_CANDIDATES)
+
+
 def rank(
     notes: NoteTable,
     scores: Scores,
@@ -47,7 +52,7 @@ def rank(
         and not (scores.relevant & is_current(verdicts)).any()
     )
     rows = {
-        *best(scores.relevant & passed, max(question.top_k + DROPPED_SHOWN, MAX_CANDIDATES)),
+        *best(scores.relevant & passed, shortlist_size(question)),
         *best(dropped, DROPPED_SHOWN),
         *best(dropped & is_current(verdicts), 1),
         *best(passed & ~scores.relevant, question.top_k if use_closest else NEAR_MISSES),
