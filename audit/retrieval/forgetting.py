@@ -1,19 +1,17 @@
 """The retrieval audit's part in an erasure."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import TypeVar
 from uuid import UUID
 
 from django.db import transaction
 
 from audit.models.retrieval import Call, Capture, Line, QueryTally, Trail
 from audit.retrieval import trails
-from audit.retrieval.removal import BATCH, delete_lines
+from audit.retrieval.removal import delete_lines
 from audit.retrieval.spots import NEVER_CHECKED
 from audit.retrieval.tallies import plain, query_key
-
-Item = TypeVar("Item")
+from heartwood.batches import batches
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def forget(
         with transaction.atomic():
             trails.advance(Trail.objects.filter(**whose))
             capture_ids, doomed = survey()
-            for batch in _batches(capture_ids):
+            for batch in batches(capture_ids):
                 Capture.objects.filter(id__in=batch).delete()
             for each in doomed:
                 _erase(each)
@@ -90,11 +88,11 @@ def _survey(trail: Trail, matches: Callable[[Call], bool], erased: set[str]) -> 
 
 def _erase(doomed: _Doomed) -> None:
     trail = doomed.trail
-    for batch in _batches(doomed.spot_ids):
+    for batch in batches(doomed.spot_ids):
         trail.spots.filter(id__in=batch).delete()
-    for batch in _batches(doomed.misled_spot_ids):
+    for batch in batches(doomed.misled_spot_ids):
         trail.spots.filter(id__in=batch).update(lead=None, checked_version=NEVER_CHECKED)
-    for batch in _batches(doomed.line_ids):
+    for batch in batches(doomed.line_ids):
         lines = list(Line.objects.filter(id__in=batch))
         delete_lines(trail, lines)
         # A tally that other lines keep alive may have its spelling from an erased one.
@@ -102,7 +100,3 @@ def _erase(doomed: _Doomed) -> None:
         for tally in QueryTally.objects.filter(trail=trail, key__in=keys):
             tally.query = plain(tally.query)
             tally.save(update_fields=["query"])
-
-
-def _batches(items: list[Item]) -> Iterator[list[Item]]:
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))

@@ -77,7 +77,8 @@ def _add_miss(spot: BlindSpot, line: Line) -> None:
     if is_news:
         if spot.status == Status.RESOLVED:
             spot.status, spot.closed_at = Status.OPEN, None
-        spot.lead, spot.watched, spot.checked_version = line.lead, True, NEVER_CHECKED
+        spot.lead = line.lead
+    spot.watched, spot.checked_version = True, NEVER_CHECKED
 
 
 def discount_misses(misses: Sequence[Line]) -> None:

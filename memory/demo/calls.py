@@ -52,13 +52,15 @@ MONTH = [
     # Nothing like it is stored.
     (STRIPE, 4),
     (_search(CODER, "stripe key rotation"), 2),
-    (_recall(ASSISTANT, "Steps to rotate Stripe secrets"), 1),
+    (_recall(ASSISTANT, "rotating Stripe API keys"), 1),
     # The call's own filter drops the answer.
     (RETRIES, 3),
     (_recall(CODER, "payments database retries", max_age_days=30), 1),
     # A note comes close, under a title that nobody would search for.
     (_search(ASSISTANT, "restoring from backups"), 2),
     (_search(ASSISTANT, "restore a backup"), 1),
+    # The note has expired.
+    (_recall(SUPPORT, "Which coupon code can I give out?"), 2),
     # These two are fixed afterwards.
     (_recall(ASSISTANT, "How do I get VPN access?"), 2),
     (_search(CODER, "request access to the VPN"), 1),

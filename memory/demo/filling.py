@@ -34,6 +34,12 @@ ORGANIZATION = "demo"
 SPACES = ("platform", "support")
 # Writes the first notes. It is revoked last, so while it is live the demo is unfinished.
 LOADER = "demo-loader"
+AGENTS: dict[str, dict[str, Any]] = {
+    LOADER: {"clearance": Level.CONFIDENTIAL},
+    calls.CODER: {"space_slugs": [PERSONAL, "platform"]},
+    calls.SUPPORT: {"space_slugs": ["support"], "scope": Scope.READ},
+    calls.ASSISTANT: {},
+}
 
 
 def fill_demo(user: User) -> Organization:
@@ -44,7 +50,7 @@ def fill_demo(user: User) -> Organization:
     membership = _membership(user)
     tokens = Token.objects.filter(organization=membership.organization, owner=user, revoked_at=None)
     agents = {token.name: token for token in tokens}
-    if LOADER in agents:
+    if agents.keys() >= AGENTS.keys():
         _Demo(membership, agents).fill()
     return membership.organization
 
@@ -62,13 +68,7 @@ def _membership(user: User) -> Membership:
     for slug in SPACES:
         create_space(actor=operator, organization=organization, slug=slug, writers=[membership])
     # The secrets are thrown away, so nobody can call in as these agents.
-    rights: dict[str, dict[str, Any]] = {
-        LOADER: {"clearance": Level.CONFIDENTIAL},
-        calls.CODER: {"space_slugs": [PERSONAL, "platform"]},
-        calls.SUPPORT: {"space_slugs": ["support"], "scope": Scope.READ},
-        calls.ASSISTANT: {},
-    }
-    for name, options in rights.items():
+    for name, options in AGENTS.items():
         create_token(actor=operator, membership=membership, name=name, **options)
     return membership
 
@@ -121,6 +121,7 @@ class _Demo:
             title=note.title,
             body=note.body,
             occurred_at=self._days_ago(note.days_old),
+            expires_at=note.days_expired and self._days_ago(note.days_expired),
             **note.labels,
         )
         return str(reply["note_id"])

@@ -11,6 +11,7 @@ class DemoNote:
     body: str
     days_old: int
     labels: dict[str, Any] = field(default_factory=dict)
+    days_expired: int | None = None
 
 
 RUNBOOK = {"kind": "procedural", "category": "runbook"}
@@ -98,6 +99,14 @@ NOTES = [
         "Send the reset link from the account page. Never ask a customer for their password.",
         38,
         RUNBOOK,
+    ),
+    DemoNote(
+        "support",
+        "Launch coupon",
+        "New customers get their first month free with the coupon code LAUNCH.",
+        88,
+        POLICY,
+        days_expired=35,
     ),
     DemoNote(
         "support",

@@ -103,6 +103,18 @@ def test_a_missed_title_is_resolved_only_by_that_title(owner, agent, run_backgro
     assert status() == "resolved"
 
 
+def test_a_missed_id_offers_no_draft_and_is_resolved_by_a_restore(owner, agent, run_background):
+    note_id = agent.create_note(**VPN)["note_id"]
+    agent.delete_note(note_id=note_id)
+    for _ in range(2):
+        agent.refused("get_note", note_id=note_id)
+    run_background()
+    assert "Write the note" not in owner.console().get(AUDIT).text
+    owner.console().post(f"/console/notes/{note_id}/restore/")
+    run_background()
+    assert status() == "resolved"
+
+
 def test_a_check_is_no_call_has_no_chain_row_and_is_never_judged(agent, miss, monkeypatch):
     miss(agent)
     note_id = agent.create_note(**VPN)["note_id"]

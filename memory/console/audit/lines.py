@@ -5,20 +5,27 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
 
 from audit.models.retrieval import Hit, Line, Tool
 from audit.retrieval.history import Cursor, Selection
 from audit.retrieval.retention import cutoff
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
-from memory.console.audit.viewer import NoteLink, Titles, Viewer
+from memory.console.audit.viewer import NoteLink, Titles, Viewer, url_of
 from memory.recall.outcomes import Reason
 
-PAGE_SIZE = 20
+PAGE_SIZE = 15
 HITS_SHOWN = 5
 PERIODS = {"1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days"}
 ICONS = {Tool.SEARCH: "search", Tool.RECALL: "recall", Tool.OPEN: "note"}
 
+# A page has dozens of these, which a template renders several times more slowly.
+_HIT = (
+    '<li><a href="{}">{}</a><span class="badge amber">{}</span>'
+    '<span class="badge">{}</span><span class="score" title="Score">{}</span></li>'
+)
 _SETTING_WORDS = {
     "kind": "kind {}",
     "max_age_days": "maximum age {} days",
@@ -62,14 +69,6 @@ def selection_for(viewer: Viewer, filters: dict[str, Any]) -> Selection:
     )
 
 
-@dataclass(frozen=True)
-class HitRow:
-    note: NoteLink
-    note_class: str
-    score: str
-    left_out: str
-
-
 @dataclass(frozen=True, kw_only=True)
 class LineRow:
     line: Line
@@ -80,9 +79,11 @@ class LineRow:
     space: str
     outcome: str
     tone: str
-    hits: list[HitRow]
+    hits: SafeString
     unshown: int
     settings: str
+    inspector_url: str
+    receipt_url: str
 
 
 def hits_shown(line: Line) -> Iterator[Hit]:
@@ -94,27 +95,27 @@ def hits_shown(line: Line) -> Iterator[Hit]:
 
 
 def line_row(line: Line, titles: Titles) -> LineRow:
-    hits = [
-        HitRow(note, hit["note_class"], _score(hit), hit["detail"])
-        for hit in hits_shown(line)
-        if (note := titles.then(hit))
-    ]
+    hits = [(hit, note) for hit in hits_shown(line) if (note := titles.then(hit))]
     tool, given = Tool(line.tool), line.settings
-    opened = hits[0] if hits and not line.query else None
-    labels = [opened.note_class] if opened else [given.get("class"), given.get("category")]
+    heading, labels = line.query, [given.get("class"), given.get("category")]
+    if hits and not line.query:
+        hit, opened = hits[0]
+        heading, labels = opened.title, [hit["note_class"]]
     outcome, tone = _outcome(line)
     return LineRow(
         line=line,
         icon=ICONS[tool],
         tool=tool.label,
-        heading=opened.note.title if opened else line.query,
+        heading=heading,
         labels=[label for label in labels if label],
         space=given.get("space", ""),
         outcome=outcome,
         tone=tone,
-        hits=hits,
+        hits=format_html_join("", _HIT, (_hit_parts(*each) for each in hits)),
         unshown=max(line.count - HITS_SHOWN, 0),
         settings=settings_in_words(given),
+        inspector_url=url_of("inspect_line", line.id) if heading else "",
+        receipt_url="" if tool is Tool.OPEN else url_of("receipt", line.id),
     )
 
 
@@ -123,8 +124,10 @@ def settings_in_words(given: dict[str, Any]) -> str:
     return ", ".join([*(f"tag {tag}" for tag in given.get("tags", ())), *words])
 
 
-def _score(hit: Hit) -> str:
-    return "" if hit["score"] is None else f"{hit['score']:.2f}"
+def _hit_parts(hit: Hit, note: NoteLink) -> tuple[str, ...]:
+    left_out = hit["detail"] and f"left out: {hit['detail']}"
+    score = "" if hit["score"] is None else f"{hit['score']:.2f}"
+    return note.url, note.title, left_out, hit["note_class"], score
 
 
 def _outcome(line: Line) -> tuple[str, str]:

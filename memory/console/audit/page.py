@@ -33,10 +33,10 @@ from memory.console.pins import pin_action
 from memory.pins.reading import pinned_among
 
 CHART_DAYS = 30
-OPEN_SHOWN, RESOLVED_SHOWN = 6, 3
+OPEN_SHOWN, RESOLVED_SHOWN = 5, 3
 QUERIES_SHOWN, NOTES_SHOWN = 5, 4
 # Some of the most fetched notes may since have been closed to the viewer.
-NOTES_READ = 20
+NOTES_READ = 12
 LATE = timedelta(minutes=1)
 
 

@@ -1,5 +1,6 @@
 """Blind spots as the pages show them: the wordings, the cause and the fix."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,8 +15,11 @@ from memory.models import PERSONAL, Token
 from memory.notes.revisions import MAX_CHARS
 from memory.recall.outcomes import NOT_CURRENT, Reason
 
-VARIANTS_READ = 8
+VARIANTS_READ = 5
 WORDINGS_SHOWN = 4
+
+# No new note can be given the ID that an agent asked for.
+_NOTE_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class Cause(StrEnum):
@@ -91,6 +95,8 @@ def _draft(heading: str, variants: list[Variant], homes: dict[UUID, str]) -> lis
     latest = variants[-1]
     # get_note finds nothing but the exact title that it asked for.
     titles = [heading, *(each.query for each in variants if each.tool == Tool.OPEN)]
+    if _NOTE_ID.fullmatch(titles[-1]):
+        return []
     fields = {
         "title": " ".join(titles[-1].split())[: MAX_CHARS["title"]],
         "space": latest.settings.get("space") or homes.get(latest.token_id),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from uuid import UUID
 
 from django.conf import settings
@@ -14,7 +14,6 @@ from audit.retrieval.retention import retention_days
 from audit.retrieval.trails import trails_of
 from heartwood.console.requests import ConsoleRequest
 from memory.access import Access, OpenSpace, access_for_member
-from memory.models import Revision
 
 # No trail has this ID, so a member without one sees every panel empty.
 NO_TRAIL = 0
@@ -39,15 +38,27 @@ class Viewer:
         return access_for_member(self.request.membership)
 
 
+def url_of(page_name: str, object_id: UUID) -> str:
+    """Like `reverse`, which is too slow to call for each of a page's hundred links."""
+    before, _, after = _url_around_id(page_name)
+    return f"{before}{object_id}{after}"
+
+
+@cache
+def _url_around_id(page_name: str) -> tuple[str, str, str]:
+    stand_in = UUID(int=0)
+    return reverse(f"admin:{page_name}", args=[stand_in]).partition(str(stand_in))
+
+
 @dataclass(frozen=True)
 class NoteLink:
     id: UUID
     title: str
     space: OpenSpace
 
-    @cached_property
+    @property
     def url(self) -> str:
-        return reverse("admin:note", args=[self.id])
+        return url_of("note", self.id)
 
 
 class Titles:
@@ -55,16 +66,16 @@ class Titles:
 
     def __init__(self, access: Access, hits: Iterable[Hit], note_ids: Iterable[UUID] = ()) -> None:
         hits = list(hits)
-        clearance = access.actor.clearance
-        revisions = Revision.objects.filter(
-            Q(id=F("note__current")) | Q(number__in={hit["revision"] for hit in hits}),
-            note__in=access.notes().filter(id__in={*(hit["note_id"] for hit in hits), *note_ids}),
-            classification__lte=clearance,
+        numbers = {hit["revision"] for hit in hits}
+        revisions = access.notes().filter(
+            Q(revisions=F("current")) | Q(revisions__number__in=numbers),
+            revisions__classification__lte=access.actor.clearance,
+            id__in={*(UUID(hit["note_id"]) for hit in hits), *note_ids},
         )
         self._current: dict[str, NoteLink] = {}
         self._earlier: dict[tuple[str, int], NoteLink] = {}
-        for note_id, number, title, space_id in revisions.order_by("number").values_list(
-            "note_id", "number", "title", "note__space_id"
+        for number, note_id, title, space_id in sorted(
+            revisions.values_list("revisions__number", "id", "revisions__title", "space_id")
         ):
             link = NoteLink(note_id, title, access.space_by_id(space_id))
             self._current[str(note_id)] = self._earlier[str(note_id), number] = link
