@@ -89,6 +89,7 @@ def missing_row(log_id: UUID, seq: int) -> Fault:
 def _fetch(log_id: UUID, start: int, end: int) -> Iterator[_Columns]:
     entries = Entry.objects.filter(log_id=log_id, seq__lt=end).order_by("seq")
     if start:
+        # The ranges leave no room between or below them for a row with an impossible number.
         entries = entries.filter(seq__gt=start - 1)
     as_text = [Cast(name, TextField()) for name in _Columns._fields[1:]]
     return map(_Columns._make, entries.values_list("seq", *as_text))

@@ -4,7 +4,7 @@ from typing import Any
 
 from audit.backup import restore_backup
 from audit.management.chains import find_chains
-from audit.signing import SigningRefused, sign_checkpoint
+from audit.signing import SigningRefused, sign_checkpoint, slug_of
 from heartwood.commands import HeartwoodCommand
 from heartwood.server.process import check_and_migrate
 
@@ -33,5 +33,5 @@ class Command(HeartwoodCommand):
             except SigningRefused as refusal:
                 self.stdout.write(
                     f"{name}: {refusal.message} If the backup's age explains that, run: "
-                    f"accept_gap {name if ' ' not in name else log_id}"
+                    f"accept_gap {slug_of(log_id) or log_id}"
                 )
