@@ -1,7 +1,8 @@
 """The whole `import_notes` command, start-up included, against embedding its texts alone.
 
 Run it with `python -m benchmarks.importing [--rows 4000] [--files 600]`. It imports short rows of
-JSON Lines, then a folder of Markdown pages, into a temporary SQLite database.
+JSON Lines, then a folder of Markdown pages, into a temporary SQLite database. The command embeds on
+up to four cores and the baseline on one, so the ratio of CPU time is printed too.
 """
 
 import argparse

@@ -3,7 +3,9 @@
 Each batch is a transaction of its own, so an import that stops can simply be run again.
 """
 
+import os
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -35,6 +37,8 @@ from memory.transfer.sources import Source
 from memory.transfer.updating import Update
 
 MAX_PASSAGES_A_WRITE = 2000
+# The model runs without the GIL. A large machine keeps its other cores for the server.
+EMBEDDING_THREADS = min(os.cpu_count() or 1, 4)
 
 # Is told how many entries there are, and returns what to call as each is done.
 Progress = Callable[[int], Callable[[], object]]
@@ -99,13 +103,13 @@ class _Run:
                 self.batch[entry] = self._prepare(entry, links)
             except Refusal as refusal:
                 self.report.add(Result.FAILED, entry.where, refusal.message)
+                self.step()
             else:
                 unlinked += [] if all_links else [entry]
                 passages += len(self.batch[entry].passages)
             if len(self.batch) >= MAX_NOTES_A_WRITE or passages >= MAX_PASSAGES_A_WRITE:
                 self._store_batch()
                 passages = 0
-            self.step()
         self._store_batch()
         for entry in unlinked:
             self._link(entry)
@@ -175,19 +179,23 @@ class _Run:
             labels=entry.labels | {"supersedes": links},
             properties=entry.properties_json,
         )
-        prepared = prepare(self.access, draft, timezone.now())
+        return prepare(self.access, draft, timezone.now())
+
+    def _embed(self, prepared: Prepared) -> None:
+        """Before storing, so that a row is written once and no running server embeds it too."""
         if self.model:
-            # This writes each row once, and leaves a running server nothing to embed as well.
             title, body = prepared.revision.title, prepared.revision.body
             for passage in prepared.passages:
                 vector = self.model.embed(passage_text(title, body, passage.start, passage.end))
                 passage.model, passage.vector = self.model.id, vector.tobytes()
-        return prepared
 
     def _store_batch(self) -> None:
         batch, self.batch = self.batch, {}
         if not batch:
             return
+        with ThreadPoolExecutor(EMBEDDING_THREADS) as pool:
+            for _ in pool.map(self._embed, batch.values()):
+                self.step()
         space_id = self._refresh_rights()
         with transaction.atomic():
             advance(space_id, steps=0)
