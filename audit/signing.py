@@ -18,6 +18,7 @@ from audit.proof.signed_notes import SigningKey
 from audit.proof.walk import Walk
 from audit.reading import Head, read_head, read_rows, skip_rows
 from audit.store import CheckpointStore, stored_log_ids
+from audit.undecodable import with_bad_text_as_fault
 from heartwood.datadir import read_or_create_key
 from heartwood.errors import Conflict, Unavailable
 from heartwood.models import Organization
@@ -88,7 +89,7 @@ def sign_checkpoint(log_id: UUID, *, rebuild: bool = False) -> Checkpoint:
     """
     with CheckpointStore(log_id).locked():
         try:
-            checkpoint = _extend(log_id, rebuild=rebuild)
+            checkpoint = with_bad_text_as_fault(lambda: _extend(log_id, rebuild=rebuild))
         except Fault as fault:
             raise_alert(log_id, Source.SIGNING, fault.message)
             raise SigningRefused(f"No checkpoint was signed. {fault.message}") from fault

@@ -12,6 +12,7 @@ from audit.proof.faults import Fault
 from audit.proof.walk import GAP_EVENT, Row, Walk
 from audit.reading import read_head, read_rows, skip_rows
 from audit.store import CheckpointStore
+from audit.undecodable import with_bad_text_as_fault
 from heartwood.discovery import import_app_modules
 
 
@@ -58,7 +59,7 @@ def verify_chain(log_id: UUID, *, progress: Progress = lambda checked, rows: Non
     """Read every row once, while writers carry on. A fault raises an alert; a pass clears it."""
     report = Report()
     try:
-        _verify(log_id, report, progress)
+        with_bad_text_as_fault(lambda: _verify(log_id, report, progress))
     except Fault as fault:
         report.fault = fault
         raise_alert(log_id, Source.VERIFICATION, fault.message)

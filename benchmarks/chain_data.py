@@ -14,7 +14,7 @@ from heartwood.classification import Level
 from memory import events
 from memory.accounts.members import add_member, find_or_create_user
 from memory.accounts.organizations import create_organization
-from memory.models import Kind, Note, NoteClass, Revision, Space
+from memory.models import Kind, Note, NoteClass, Passage, Revision, Space
 
 BATCH_ROWS = 2000
 ROWS_A_NOTE = 20
@@ -106,6 +106,10 @@ class ChainFiller:
             for seq, revision in revisions.items()
         )
         Revision.objects.bulk_create(revisions.values())
+        Passage.objects.bulk_create(
+            Passage(note_id=each.note_id, start=0, end=len(each.body), terms=b"", asks=False)
+            for each in revisions.values()
+        )
         return {
             seq: {
                 "note_id": str(revision.note_id),

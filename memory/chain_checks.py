@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import DataError
-from django.db.models import Exists, F, Func, OuterRef, Q, Subquery
+from django.db.models import F, Func, Q, Subquery
 
 from audit.models import Entry, Log
 from audit.proof.faults import Fault
 from audit.proof.walk import Row, parse_row
+from audit.undecodable import close_cursors
 from audit.verification import content_check
 from heartwood.batches import batches
-from memory import events
+from memory import events, note_state
 from memory.models import Note, Revision
 
 WRITES = (events.NOTES_CREATED.name, events.NOTE_EDITED.name)
@@ -93,16 +94,20 @@ class NotesMatchTheirRows:
     def finish(self) -> None:
         if self._unaccounted:
             raise self._name_the_unrecorded()
-        newer = Revision.objects.filter(note=OuterRef("id"), number__gt=OuterRef("current__number"))
-        own = Revision.objects.filter(note=OuterRef("id"), id=OuterRef("current_id"))
         notes = Note.objects.filter(space__organization_id=self._log_id)
-        if stale := notes.filter(Exists(newer) | ~Exists(own)).values_list("id", flat=True)[:1]:
-            raise Fault(f"The note {stale[0]} was changed: it does not show its newest revision.")
+        try:
+            note_state.require_newest_revisions(notes)
+            note_state.require_recorded_trash(notes, self._log_id)
+            note_state.require_whole_passages(notes)
+        except GARBLED as error:
+            close_cursors(error)
+            raise Fault("A note was changed: one of its columns cannot be read.") from None
 
     def _compare(self, commitments: Sequence[Commitment]) -> None:
         try:
             stored = _load(commitments)
-        except GARBLED:
+        except GARBLED as error:
+            close_cursors(error)
             if len(commitments) == 1:
                 raise _fault(commitments[0], "was changed in the database") from None
             for commitment in commitments:

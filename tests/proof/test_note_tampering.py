@@ -1,13 +1,20 @@
 """Notes that are changed directly in the database no longer match their chain rows."""
 
+import gc
 import uuid
+from types import GeneratorType
 
 import pytest
 from django.db import connection
+from django.db.models import F
+from django.db.models.sql.compiler import cursor_iter
+from django.utils import timezone
 
 from audit import reading
 from audit.verification import verify_chain
-from memory.models import Note, Revision
+from memory.access import access_for_member
+from memory.models import Note, Passage, Revision
+from memory.notes.editing import restore_note
 from tests.proof.chains import failure, run
 
 
@@ -75,3 +82,66 @@ def test_writes_during_a_verification_are_no_fault(acme, agent, note_id, monkeyp
         agent.edit_note(note_id=note_id, operation="append", content=f"Row {checked}.")
 
     assert verify_chain(acme.id, progress=write).fault is None
+
+
+def test_a_note_pointed_at_no_revision(note_id):
+    note = Note.objects.get(id=note_id)
+    Note.objects.filter(id=note_id).update(current_id=uuid.UUID(int=0))
+
+    assert f"{note_id} was changed: it does not show its newest" in failure("verify_chain")
+    note.save()  # The test's transaction ends by checking foreign keys.
+
+
+@pytest.mark.parametrize("sentences", [1, 60])
+@pytest.mark.parametrize(
+    "tamper",
+    [
+        lambda last: last.update(start=F("start") + len("Never ")),
+        lambda last: last.update(end=F("end") - 3),
+        lambda last: last.update(end=F("end") + 3),
+        lambda last: last.delete(),
+        lambda last: Passage.objects.create(note=last.get().note, start=6, end=20, asks=False),
+    ],
+    ids=["start", "end", "overrun", "deleted", "added"],
+)
+def test_passages_that_misquote_a_note(agent, sentences, tamper):
+    body = "\n\n".join(["Never restart the ledger (重试 🙂) while the banks settle."] * sentences)
+    agent.create_notes(notes=[{"body": body}])
+    assert "verified" in run("verify_chain")
+    last = Passage.objects.latest("id")
+
+    tamper(Passage.objects.filter(id=last.id))
+
+    assert f"{last.note_id} was changed: its passages" in failure("verify_chain")
+
+
+@pytest.mark.parametrize("moves", range(4))
+def test_a_trash_flag_that_no_row_records(owner, agent, note_id, moves):
+    agent.delete_note(note_id=agent.create_note(body="Rightly in the trash.")["note_id"])
+    for move in range(moves):
+        if move % 2:
+            restore_note(access=access_for_member(owner.membership), note_id=uuid.UUID(note_id))
+        else:
+            agent.delete_note(note_id=note_id)
+    assert "verified" in run("verify_chain")
+
+    Note.objects.filter(id=note_id).update(trashed_at=None if moves % 2 else timezone.now())
+
+    assert f"{note_id} was changed: no row records its move" in failure("verify_chain")
+
+
+@pytest.mark.parametrize("column", ["occurred_at", "body"])
+def test_an_unreadable_revision_is_named_and_leaves_no_cursor_open(acme, note_id, column):
+    on_sqlite = {"occurred_at": "'9999-99-99'", "body": "CAST(x'fffe' AS TEXT)"}
+    nonsense = on_sqlite[column] if connection.vendor == "sqlite" else "'infinity'"
+    with connection.cursor() as cursor:
+        cursor.execute(f"UPDATE memory_revision SET {column} = {nonsense} WHERE number = 2")
+    gc.collect()
+
+    fault = verify_chain(acme.id).fault
+
+    assert f"revision 2 of the note {note_id}, which was changed" in fault.message
+    generators = filter(lambda each: type(each) is GeneratorType, gc.get_objects())
+    assert not [
+        each for each in generators if each.gi_code is cursor_iter.__code__ and each.gi_frame
+    ]

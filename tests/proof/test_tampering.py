@@ -1,9 +1,11 @@
 """Each test changes the database directly, and `verify_chain` must say where and why."""
 
+import io
 import uuid
 from datetime import timedelta
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.models import F
 
@@ -189,3 +191,20 @@ def test_a_damaged_stored_tree_is_reported_and_can_be_rebuilt(acme):
 
 def test_an_unknown_organization_is_an_error():
     assert failure("verify_chain", "--org", "acmee") == "There is no organization 'acmee'."
+
+
+@pytest.mark.parametrize("column", ["row", "hash", "event"])
+def test_bytes_that_are_not_text(acme, column):
+    grow(acme, to=43)
+    create_organization(slug="globex")
+    # PostgreSQL refuses such bytes, so there they are merely the wrong text.
+    junk = "x'fffe'" if connection.vendor == "sqlite" else "'fffe'"
+    with connection.cursor() as cursor:
+        cursor.execute(f'UPDATE audit_entry SET "{column}" = {junk} WHERE seq = 41')
+    output = io.StringIO()
+
+    with pytest.raises(CommandError, match="acme: Row 41"):
+        call_command("verify_chain", stdout=output)
+
+    assert "globex: verified" in output.getvalue()
+    assert "No checkpoint was signed. Row 41" in failure("checkpoint", "--org", "acme")
