@@ -7,7 +7,7 @@ from audit.retrieval.forgetting import Forgotten, forget
 from heartwood.actor import Actor
 from heartwood.batches import batches
 from judge import outbox
-from memory.erasure.mentions import mentions_of
+from memory.erasure.mentions import Mentions, mentions_of
 from memory.erasure.targets import Target
 from memory.models.inspection import Explanation, NeededNote, RecallCheck
 from memory.models.pins import Pin
@@ -27,13 +27,19 @@ class Traces:
         )
 
     def count(self) -> dict[str, int]:
-        forgotten = self._forget(dry_run=True)
-        return _counts(forgotten, self._explanations(forgotten), self._checks())
+        """An admin's counts leave out what only names the subject.
+
+        Otherwise trying one subject after another would spell out a colleague's query.
+        """
+        mentions = self._mentions if self._owner_id else None
+        forgotten = self._forget(mentions, dry_run=True)
+        return _counts(forgotten, self._explanations(forgotten), self._checks(mentions))
 
     def delete(self) -> dict[str, int]:
-        """Call this before the notes go, and before the chain is locked."""
-        forgotten = self._forget(dry_run=False)
-        explanations, checks = self._explanations(forgotten), self._checks()
+        """Returns what `count` did. Call this before the notes go and the chain is locked."""
+        partial_counts = self.count() if self._mentions and not self._owner_id else None
+        forgotten = self._forget(self._mentions, dry_run=False)
+        explanations, checks = self._explanations(forgotten), self._checks(self._mentions)
         for batch in batches(explanations):
             Explanation.objects.filter(id__in=batch).delete()
         for batch in batches(checks):
@@ -45,13 +51,13 @@ class Traces:
             user_id=self._owner_id,
             mentioning="" if self._owner_id else self._target.subject,
         )
-        return _counts(forgotten, explanations, checks)
+        return partial_counts or _counts(forgotten, explanations, checks)
 
-    def _forget(self, *, dry_run: bool) -> Forgotten:
+    def _forget(self, mentions: Mentions | None, *, dry_run: bool) -> Forgotten:
         return forget(
             organization_id=self._organization_id,
             note_ids=self._note_ids,
-            mentions=self._mentions,
+            mentions=mentions,
             everything=self._target.selector == "user",
             owner_id=self._owner_id,
             dry_run=dry_run,
@@ -64,7 +70,7 @@ class Traces:
         found = explanations_naming(organization_id=self._organization_id, note_ids=self._note_ids)
         return found.union(*(in_scope.filter(id__in=ids) for ids in batches(forgotten.call_ids)))
 
-    def _checks(self) -> set[UUID]:
+    def _checks(self, mentions: Mentions | None) -> set[UUID]:
         in_scope = RecallCheck.objects.filter(**self._scope)
         if self._target.selector == "user":
             return set(in_scope.values_list("id", flat=True))
@@ -74,9 +80,12 @@ class Traces:
             for check_id, note_id in needs.values_list("recall_check_id", "note_id")
             if note_id in self._note_ids
         }
-        if self._mentions:
+        erased = set(map(str, self._note_ids))
+        runs = in_scope.values_list("id", "met_note_ids")
+        found |= {check_id for check_id, met in runs if not erased.isdisjoint(met)}
+        if mentions:
             texts = in_scope.values_list("id", "query", "category", "tags")
-            found |= {check_id for check_id, *text in texts if any(map(self._mentions, text))}
+            found |= {check_id for check_id, *text in texts if any(map(mentions, text))}
         return found
 
     def _clear_pins(self) -> None:

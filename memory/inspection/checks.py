@@ -168,6 +168,8 @@ def _run(check: RecallCheck, asker: Access | None, notes: Sequence[Note]) -> dic
         causes = dict.fromkeys((note.id for note in notes), Absence.ACCESS)
     else:
         outcome = examine(access=asker, question=question, also=[note.id for note in notes])
+        met = {str(each.note_id) for each in (*outcome.results, *outcome.dropped)}
+        check.met_note_ids = sorted(met.union(check.met_note_ids))
         reasons = {each.note_id: each.reason for each in outcome.candidates}
         causes = {
             note.id: cause
@@ -186,7 +188,12 @@ def _run_again(check: RecallCheck, asker: Access | None) -> CheckRun:
         need.reason = causes.get(need.note_id, "")
     with transaction.atomic():
         # Only updates, so a check that was erased, replaced or run meanwhile stays as it is.
-        if as_read.update(state=check.state, ran_at=check.ran_at, ran_against=check.ran_against):
+        if as_read.update(
+            state=check.state,
+            ran_at=check.ran_at,
+            ran_against=check.ran_against,
+            met_note_ids=check.met_note_ids,
+        ):
             NeededNote.objects.bulk_update(needs, ["reason"])
     if asker is None:
         return CheckRun(check, [])

@@ -55,6 +55,9 @@ class RecallCheck(models.Model):
     ran_against = models.CharField(
         max_length=64, help_text="A digest of the asker's rights and their spaces' versions."
     )
+    met_note_ids = models.JSONField(
+        default=list, help_text="Every note that a run returned or dropped, for erasure."
+    )
 
     def __str__(self) -> str:
         return f"recall check {self.id}"

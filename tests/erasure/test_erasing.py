@@ -17,7 +17,7 @@ from memory.erasure import erasing
 from memory.erasure.erasing import erase, preview_erasure
 from memory.erasure.mentions import mentions_of
 from memory.index.model import Model
-from memory.inspection.checks import save_check
+from memory.inspection.checks import run_checks, save_check
 from memory.models import IdempotencyRecord, Note, Passage, Revision
 from memory.models.inspection import Explanation, RecallCheck
 from memory.models.pins import Pin
@@ -118,7 +118,7 @@ def test_a_subject_is_found_in_old_revisions_and_in_queries_but_not_in_other_org
     check(teammate, "Jörg Al's desk", teammate.agent().create_note(body="Desks")["note_id"])
     run_background()
 
-    assert "1 note, 2 revisions, 1 retrieval line" in erase_now("--subject", " jörg al")
+    assert "1 note, 2 revisions" in erase_now("--subject", " jörg al")
 
     assert Note.objects.filter(id__in=[relabelled, namesake, foreign]).count() == 2
     assert sorted(Line.objects.values_list("query", flat=True)) == [
@@ -141,6 +141,13 @@ def test_a_subject_is_found_in_old_revisions_and_in_queries_but_not_in_other_org
         ("Al", "请问Al在哪里", True),
         ("철수", "철수가 어디", True),
         ("a.b", "axb", False),
+        ("ada lovelace", "salary of Ada-Lovelace", True),
+        ("ada lovelace", "Ada_Lovelace address", True),
+        ("ada lovelace", "ada.lovelace@example.com", True),
+        ("Ada-Lovelace", "Ada Lovelace", True),
+        ("Al So", "also", False),
+        (".NET", "the net", False),
+        ("...", "anything at all", False),
         ("@al", "ping@al", True),
         ("\u200b", "anything", False),
     ],
@@ -296,3 +303,39 @@ def test_a_members_erasure_of_a_subject_stays_within_their_own_data(
     assert not Note.objects.filter(space__owner=owner.user).exists()
     assert Note.objects.count() == 2
     assert Line.objects.get().trail.owner == teammate.user
+
+
+def test_counts_do_not_tell_an_admin_what_a_colleague_asked(
+    org_admin, owner, agent, run_background
+):
+    query = "how do I report my manager for harassment"
+    check(owner, query, agent.create_note(body="Lunch is at noon.")["note_id"])
+    for _ in range(3):
+        agent.recall(query=query)
+    run_background()
+    traces = (Line, BlindSpot, Explanation, RecallCheck)
+    assert all(model.objects.exists() for model in traces)
+    guess = {"actor": org_admin.actor, "selector": "subject", "value": "my manager for"}
+
+    previewed, erased = preview_erasure(**guess).counts, erase(**guess).counts
+
+    recorded = Entry.objects.get(event="note.erased").content["data"]["counts"]
+    assert {*vars(previewed).values(), *vars(erased).values(), *recorded.values()} == {0}
+    assert not any(model.objects.exists() for model in traces)
+
+
+@pytest.mark.parametrize("written", ["before the check", "after the check"])
+def test_a_check_that_once_returned_the_note_goes_with_it(owner, agent, written):
+    needed = agent.create_note(body="Each contract is renewed by legal.")["note_id"]
+    if written == "after the check":
+        check(owner, f"{MARKER} contract", needed)
+    note_id = agent.create_note(body=f"The {MARKER} contract ends in May.")["note_id"]
+    if written == "before the check":
+        check(owner, f"{MARKER} contract", needed)
+    else:
+        list(run_checks(RecallCheck.objects.all()))
+    agent.delete_note(note_id=note_id)
+    list(run_checks(RecallCheck.objects.all()))
+
+    assert "1 check" in erase_now("--note", note_id)
+    assert tables_holding(MARKER) == set()

@@ -31,6 +31,8 @@ class Command(HeartwoodCommand):
         if not yes:
             preview = preview_erasure(actor=actor, selector=selector, value=value)
             self.stdout.write(f"This would erase {preview.counts}.")
+            if selector == "subject":
+                self.stdout.write("Queries that only name the subject go too, but are not counted.")
             confirm("Erase them for ever?", otherwise="Nothing was erased.")
         erased = erase(actor=actor, selector=selector, value=value)
         self.stdout.write(f"Erased {erased.counts}.")
