@@ -432,6 +432,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "met_note_ids",
+                    models.JSONField(
+                        default=list,
+                        help_text="Every note that a run returned or dropped, for erasure.",
+                    ),
+                ),
+                (
                     "organization",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
