@@ -13,7 +13,19 @@ from stdnum import iban, luhn
 TRUNK_ZERO_REGIONS = ("GB", "DE", "FR", "NL", "AU", "IN", "JP", "CN")
 # The prefixes and lengths that card networks issue.
 CARD_NUMBER = re.compile(r"4\d{12}|3[0689]\d{12}|3[47]\d{13}|(2[2-7]|35|[456]\d)\d{14}|[46]\d{18}")
-LAST_GROUP = re.compile(r"[ ./()-]+[^ ./()-]*$")
+LAST_GROUP = re.compile(r"(?<![\s>./()-])[\s>./()-]++[^\s>./()-]*+$")
+# Between the groups of an account number, which may be padded, or wrapped inside a quotation.
+GAP = r"\s*(?:[.-]\s*)?(?:\n>[> ]*)?"
+
+# Scripts that put no space between an address and the words around it. U+30FC lengthens a kana.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\x{30FC}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+LETTER = rf"[^\PL{UNSPACED}]"
+# An address ends where the script changes. One that is itself in such a script takes the whole run.
+MAILBOX = rf"(?:{LETTER}|[\pN_])(?:{LETTER}|[\pN._%+'-])*|[{UNSPACED}][{UNSPACED}._+-]*"
+DOMAIN = (
+    rf"(?:(?:{LETTER}|[\pN-])+\.)+{LETTER}{{2,}}"
+    rf"|(?:[\pL\pN{UNSPACED}-]+\.)+?(?:{LETTER}{{2,}}(?:\.{LETTER}{{2,}})*|[{UNSPACED}]{{2,}})"
+)
 
 # UUIDs and dates, whose digits may look like part of a card or a phone number.
 HARMLESS = re2.compile(
@@ -27,11 +39,14 @@ def _digits(value: str) -> str:
 
 
 def _is_card(value: str) -> bool:
-    return bool(CARD_NUMBER.fullmatch(_digits(value)) and luhn.is_valid(_digits(value)))
+    # Numbers on more than two lines are a column, and one such in ten would pass the checksum.
+    lines = sum(1 for line in value.splitlines() if _digits(line))
+    digits = _digits(value)
+    return bool(lines <= 2 and CARD_NUMBER.fullmatch(digits) and luhn.is_valid(digits))
 
 
 def _is_iban(value: str) -> bool:
-    return bool(iban.is_valid(value, check_country=False))
+    return bool(iban.is_valid("".join(filter(str.isalnum, value)), check_country=False))
 
 
 def _is_phone(value: str, *regions: str | None, assigned: bool = True) -> bool:
@@ -72,14 +87,14 @@ class Rule:
 
 
 RULES = [
-    Rule("email", r"([\pL\pN_][\pL\pN._%+'-]*(?:@|%40)(?:[\pL\pN-]+\.)+\pL{2,})"),
+    Rule("email", rf"((?:{MAILBOX})(?:@|%40)(?:{DOMAIN}))"),
     Rule(
         "iban",
-        r"\b([A-Za-z]{2}\d\d(?:[ -]?[A-Za-z0-9]{4}){2,7}(?:[ -]?[A-Za-z0-9]{1,3})?)\b",
+        rf"\b([A-Za-z]{{2}}\d\d(?:{GAP}[A-Za-z0-9]{{4}}){{2,7}}(?:{GAP}[A-Za-z0-9]{{1,3}})?)\b",
         _is_iban,
     ),
-    Rule("card", r"\b([2-6]\d{3}(?:[ .-]?\d{4}){3}(?:[ .-]?\d{3})?)\b", _is_card),
-    Rule("card", r"\b(3\d{3}[ .-]?\d{6}[ .-]?\d{4,5}|4\d{12})\b", _is_card),
+    Rule("card", rf"\b([2-6]\d{{3}}(?:{GAP}\d{{4}}){{3}}(?:{GAP}\d{{3}})?)\b", _is_card),
+    Rule("card", rf"\b(3\d{{3}}{GAP}\d{{6}}{GAP}\d{{4,5}}|4\d{{12}})\b", _is_card),
     Rule("ssn", r"\b(\d{3}-\d\d-\d{4})\b"),
     Rule("ssn", r"(?i:\bssn|social security)\D{1,20}(\d{3}[ .]?\d\d[ .]?\d{4})\b"),
     Rule("phone", r"\B(\+\d(?:[ ./()-]{0,2}\d){6,16})\b", _is_international_phone),

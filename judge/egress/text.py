@@ -17,7 +17,7 @@ UNSEEN_CODE_POINTS = {
 HYPHENS = "\u2010\u2011\u2012\u2013\u2212"
 LONGEST_WORD = 80
 # The rest of a word, and any further words with digits in them.
-RUN_ON = re.compile(r"\S*(?: [^\s\d]*\d\S*)*")
+RUN_ON = re.compile(r"\S*(?:[\s>]++[^\s\d]*\d\S*)*")
 
 
 def normalize(text: str) -> str:
