@@ -5,7 +5,7 @@ revision, never by a copy of its title: pages look the title up with the viewer'
 """
 
 import uuid
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 from uuid import UUID
 
 from django.db import models
@@ -29,6 +29,7 @@ class Hit(TypedDict):
     note_class: str
     reason: str
     detail: str
+    successor_id: NotRequired[str]
 
 
 class Retention(models.Model):

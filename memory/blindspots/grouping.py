@@ -1,6 +1,5 @@
 """Decides which blind spot a missed query belongs to: by its words, or else by its meaning."""
 
-import re
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,7 +11,7 @@ import numpy as np
 
 from audit.models.retrieval import Status, Trail
 from audit.retrieval.spots import Placement
-from audit.retrieval.tallies import digest, plain
+from audit.retrieval.tallies import digest
 from memory.index.model import Model, current_model
 from memory.index.table import Floats
 from memory.text.keywords import query_terms
@@ -26,7 +25,6 @@ RECENT_WORDINGS = 1000
 
 # Words that shape a question without changing what it is about.
 _FILLER = frozenset(query_terms("get find tell please guide steps process procedure rules").terms)
-_COMPOUND = re.compile(r"[-_]|[^\d.]\.|\.[^\d.]")
 
 
 @dataclass
@@ -37,8 +35,7 @@ class Wording:
     @cached_property
     def words(self) -> tuple[str, ...]:
         """Stems, less stop words. A compound counts as its parts, so its punctuation does not."""
-        terms = query_terms(self.query).terms
-        return tuple(term for term in terms if not _COMPOUND.search(term)) or (plain(self.query),)
+        return query_terms(self.query).words or (plain(self.query),)
 
     @cached_property
     def numbers(self) -> tuple[str, ...]:

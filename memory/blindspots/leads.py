@@ -21,7 +21,7 @@ def hit_of(candidate: Candidate, outcome: Outcome, reason: Reason | None = None)
         note_class=candidate.note_class,
         successor_title="",
     )
-    return Hit(
+    hit = Hit(
         note_id=str(candidate.note_id),
         revision=candidate.revision,
         score=candidate.score,
@@ -29,6 +29,9 @@ def hit_of(candidate: Candidate, outcome: Outcome, reason: Reason | None = None)
         reason=reason.value if reason else "",
         detail=detail or "",
     )
+    if candidate.successor_id:
+        hit["successor_id"] = str(candidate.successor_id)
+    return hit
 
 
 def opened_hit(revision: Revision) -> Hit:

@@ -1,6 +1,8 @@
 """Gives passages their vectors. A passage is pending until the current model has embedded it."""
 
+import math
 import random
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from uuid import UUID
@@ -23,10 +25,14 @@ def pending(model: Model | None) -> QuerySet[Passage]:
     return Passage.objects.filter(Q(model__lt=model.id) | Q(model__gt=model.id))
 
 
-def embed_notes(note_ids: Iterable[UUID], model: Model) -> None:
+def embed_notes(note_ids: Iterable[UUID], model: Model, *, seconds: float = math.inf) -> bool:
+    """Return whether it finished in about that time."""
+    deadline = time.monotonic() + seconds
     passages = Passage.objects.filter(note_id__in=list(note_ids)).exclude(model=model.id)
     while _embed(passages, model) == BATCH:
-        pass
+        if time.monotonic() > deadline:
+            return False
+    return True
 
 
 def embed_batch(model: Model) -> int:

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 MAX_TOKENS = 512
+ENGLISH_BERT_VOCABULARY = 30_522
 RETRY_SECONDS = 60
 
 # The similarity below which a text is unrelated. It was measured for all-MiniLM-L6-v2.
@@ -39,6 +40,7 @@ class Model:
         self.id = f"{Path(name).name[:150]}@{digest[:16]}"
 
         self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self.reads_only_english = self._tokenizer.get_vocab_size() == ENGLISH_BERT_VOCABULARY
         self._truncation = Truncation(MAX_TOKENS)
         options = onnxruntime.SessionOptions()
         # Requests run side by side already, and spare threads would only spin.

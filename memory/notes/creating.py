@@ -20,7 +20,7 @@ from memory.models import Note, NoteClass, Passage, Revision
 from memory.notes.changes import advance
 from memory.notes.indexing import embed_later, embed_now
 from memory.notes.labels import Labels, check_supersedes, default_labels
-from memory.notes.retries import RetryKey, earlier_results, remember_results
+from memory.notes.retries import RetryKey, earlier_result, earlier_results, remember_results
 from memory.notes.revisions import commitment, new_revision
 
 MAX_NOTES_A_WRITE = 500
@@ -68,7 +68,10 @@ def create_notes(*, access: Access, drafts: Sequence[Draft]) -> list[Revision]:
 
 def prepare(access: Access, draft: Draft, now: datetime) -> Prepared:
     space = access.space_to_write(draft.space)
-    check_supersedes(access, draft.labels.get("supersedes", []), space_id=space.id)
+    # A retry gets its first result, even if what it superseded has been deleted since.
+    supersedes = draft.labels.get("supersedes", [])
+    if supersedes and not earlier_result(access.actor, draft.retry_key):
+        check_supersedes(access, supersedes, space_id=space.id)
     revision = new_revision(
         access.actor,
         note_id=uuid.uuid4(),

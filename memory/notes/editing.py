@@ -7,16 +7,23 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit import chain
-from heartwood.errors import Conflict, Forbidden
+from heartwood.errors import Conflict, Forbidden, Refusal
 from memory import events
 from memory.access import Access
 from memory.index.passages import passages_for
 from memory.models import Note, Passage, Revision
 from memory.notes.changes import advance
 from memory.notes.indexing import embed_now
-from memory.notes.labels import Labels, check_supersedes, labels_of, readable_among
+from memory.notes.labels import (
+    MAX_SUPERSEDED,
+    Labels,
+    check_supersedes,
+    labels_of,
+    readable_among,
+    successors_of,
+)
 from memory.notes.reading import revision_of
-from memory.notes.retries import RetryKey, earlier_results, remember_results
+from memory.notes.retries import RetryKey, earlier_result, remember_results
 from memory.notes.revisions import commitment, new_revision
 from memory.text.edits import BodyEdit, Operation
 from memory.text.titles import title_from
@@ -34,13 +41,33 @@ class Change:
     retry_key: RetryKey | None = None
 
 
+@dataclass(frozen=True)
+class Proposal:
+    """A checked change as unsaved rows. If it alters nothing, `revision` is `previous`."""
+
+    previous: Revision
+    revision: Revision
+    passages: list[Passage]
+    retry_key: RetryKey | None
+
+
 def edit_note(*, access: Access, note_id: UUID, change: Change) -> Revision:
     """Return the new revision, or the current one if the change alters nothing."""
+    try:
+        # Parsing a large note takes seconds, for which other writers should not have to wait.
+        proposal = propose(access, _writable(access, note_id, trashed=False), change)
+    except Refusal:
+        if earlier := earlier_result(access.actor, change.retry_key):
+            return earlier
+        raise
     with transaction.atomic():
         note = _lock(access, note_id, trashed=False)
-        for earlier in earlier_results(access.actor, [change.retry_key]).values():
+        if earlier := earlier_result(access.actor, change.retry_key):
             return earlier
-        revision = revise(access, note, change)
+        # Links are checked again under the lock, or two edits could close a cycle together.
+        if note.current != proposal.previous or "supersedes" in change.labels:
+            proposal = propose(access, note, change)
+        revision = commit(access, note, proposal)
     embed_now(note_id)
     return revision
 
@@ -72,6 +99,7 @@ def trash_note(*, access: Access, note_id: UUID) -> Note:
     """Move a note to the trash. Doing so again changes nothing, so a retry is safe."""
     note = _lock(access, note_id, trashed=None)
     if note.trashed_at is None:
+        _hand_on_supersession(access, note)
         note.trashed_at = timezone.now()
         note.save(update_fields=["trashed_at", "version"])
         chain.append(events.NOTE_TRASHED, actor=access.actor, data=_identify(note))
@@ -90,8 +118,7 @@ def restore_note(*, access: Access, note_id: UUID) -> Note:
     return note
 
 
-def revise(access: Access, note: Note, change: Change) -> Revision:
-    """The caller holds the space's lock, and has set `note.version`."""
+def propose(access: Access, note: Note, change: Change) -> Proposal:
     previous = note.current
     if change.expected_revision not in (None, previous.number):
         raise Conflict.about(
@@ -112,16 +139,24 @@ def revise(access: Access, note: Note, change: Change) -> Revision:
         now=timezone.now(),
     )
     if _content(revision) == _content(previous):
-        remember_results(access.actor, [(change.retry_key, previous)])
-        return previous
+        return Proposal(previous, previous, [], change.retry_key)
+    return Proposal(
+        previous, revision, passages_for(revision, replacing=previous), change.retry_key
+    )
 
-    passages = passages_for(revision, replacing=previous)
+
+def commit(access: Access, note: Note, proposal: Proposal) -> Revision:
+    """The caller holds the space's lock, and has set `note.version`."""
+    revision = proposal.revision
+    if revision is proposal.previous:
+        remember_results(access.actor, [(proposal.retry_key, revision)])
+        return revision
     revision.save(force_insert=True)
     note.current = revision
     note.save(update_fields=["current", "version"])
     note.passages.all().delete()
-    Passage.objects.bulk_create(passages, batch_size=2000)
-    remember_results(access.actor, [(change.retry_key, revision)])
+    Passage.objects.bulk_create(proposal.passages, batch_size=2000)
+    remember_results(access.actor, [(proposal.retry_key, revision)])
     chain.append(
         events.NOTE_EDITED,
         actor=access.actor,
@@ -130,14 +165,31 @@ def revise(access: Access, note: Note, change: Change) -> Revision:
     return revision
 
 
+def _writable(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
+    note = access.note(note_id, trashed=trashed)
+    access.require_write(access.space_by_id(note.space_id))
+    return note
+
+
 def _lock(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
-    space = access.space_by_id(access.note(note_id, trashed=trashed).space_id)
-    access.require_write(space)
-    version = advance(space.id)
+    version = advance(_writable(access, note_id, trashed=trashed).space_id)
     # Read again: another writer may have changed it while this one waited for the lock.
     note = access.note(note_id, trashed=trashed)
     note.version = version
     return note
+
+
+def _hand_on_supersession(access: Access, leaving: Note) -> None:
+    """Deleting the middle one of three facts must not bring the oldest back."""
+    retired = readable_among(access, labels_of(leaving.current)["supersedes"])
+    if not retired:
+        return
+    for successor in successors_of(access, leaving).select_related("current"):
+        successor.version = leaving.version
+        own = labels_of(successor.current)["supersedes"]
+        room = MAX_SUPERSEDED - len(own)
+        change = Change(labels={"supersedes": [*own, *retired[:room]]})
+        commit(access, successor, propose(access, successor, change))
 
 
 def _merged_labels(access: Access, note: Note, given: Labels) -> Labels:

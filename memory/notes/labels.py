@@ -5,11 +5,13 @@ from datetime import datetime
 from typing import TypedDict
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from heartwood.actor import Actor
 from heartwood.classification import Level
 from heartwood.errors import Forbidden, Invalid, NotFound
 from memory.access import Access
-from memory.models import Kind, Revision
+from memory.models import Kind, Note, Revision
 
 MAX_TAGS = 50
 MAX_TAG_CHARS = 100
@@ -75,6 +77,13 @@ def readable_among(access: Access, note_ids: Sequence[UUID]) -> list[UUID]:
         return []
     readable = set(access.notes().filter(id__in=note_ids).values_list("id", flat=True))
     return [note_id for note_id in note_ids if note_id in readable]
+
+
+def successors_of(access: Access, note: Note) -> QuerySet[Note]:
+    """This scans the note's space, so it is for writes. Reads have the index."""
+    return access.notes().filter(
+        space_id=note.space_id, current__supersedes__icontains=str(note.id)
+    )
 
 
 def check_supersedes(

@@ -1,35 +1,51 @@
 """Remembering one fact. The same fact, remembered again, stays one note."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Access
-from memory.models import Note, NoteClass, Revision
+from memory.models import Kind, Note, NoteClass, Revision
 from memory.notes.changes import advance
 from memory.notes.creating import Draft, Prepared, prepare, store
-from memory.notes.editing import Change, revise
+from memory.notes.editing import Change, commit, propose
 from memory.notes.indexing import embed_now
-from memory.notes.labels import Labels, labels_of, readable_among
-from memory.notes.retries import earlier_results
+from memory.notes.labels import Labels, labels_of, readable_among, successors_of
+from memory.notes.retries import earlier_result
+
+# A fact that is said again after this long is confirmed anew, and its age starts again.
+SAME_OCCASION = timedelta(days=1)
 
 
 def remember(*, access: Access, draft: Draft) -> Revision:
     prepared = prepare(access, replace(draft, note_class=NoteClass.MEMORY), timezone.now())
     with transaction.atomic():
         version = advance(prepared.space_id)
-        for earlier in earlier_results(access.actor, [draft.retry_key]).values():
+        if earlier := earlier_result(access.actor, draft.retry_key):
             return earlier
         if twin := _current_twin(access, prepared):
             twin.version = version
-            labels = _combined(access, labels_of(twin.current), draft.labels)
-            revision = revise(access, twin, Change(labels=labels, retry_key=draft.retry_key))
+            revision = _repeat(access, twin, prepared)
         else:
             (revision,) = store(access, [prepared])
     embed_now(revision.note_id)
     return revision
+
+
+def _repeat(access: Access, twin: Note, prepared: Prepared) -> Revision:
+    draft, new = prepared.draft, prepared.revision
+    labels = _combined(access, labels_of(twin.current), draft.labels)
+    if new.occurred_at - twin.current.occurred_at < SAME_OCCASION:
+        change = Change(labels=labels, retry_key=draft.retry_key)
+        return commit(access, twin, propose(access, twin, change))
+    # A successor, so that `as_of` still finds the first. An event that recurs retires nothing.
+    retired = [] if labels["kind"] is Kind.EPISODIC else [twin.id]
+    labels["supersedes"] = [*retired, *draft.labels.get("supersedes", [])]
+    labels["occurred_at"] = new.occurred_at
+    return store(access, [prepare(access, replace(draft, labels=labels), new.created_at)])[0]
 
 
 def _current_twin(access: Access, prepared: Prepared) -> Note | None:
@@ -47,7 +63,9 @@ def _current_twin(access: Access, prepared: Prepared) -> Note | None:
         # The same words about another moment are another event.
         twins = twins.filter(current__occurred_at=new.occurred_at)
     for twin in twins.select_related("current").order_by("-position"):
-        is_retired = in_space.filter(current__supersedes__icontains=str(twin.id)).exists()
+        is_retired = (
+            successors_of(access, twin).filter(current__occurred_at__lte=new.created_at).exists()
+        )
         if not is_retired and twin.current.body.split() == new.body.split():
             return twin
     return None
@@ -56,6 +74,8 @@ def _current_twin(access: Access, prepared: Prepared) -> Note | None:
 def _combined(access: Access, kept: Labels, given: Labels) -> Labels:
     """Saying a fact again adds to its labels. It never relaxes its protection."""
     combined = kept | given
+    # Said again without an expiry, a fact must not lapse with the first saying.
+    combined["expires_at"] = given.get("expires_at")
     combined["classification"] = max(kept["classification"], combined["classification"])
     combined["personal_data"] |= kept["personal_data"]
     combined["tags"] = [*kept["tags"], *given.get("tags", [])]

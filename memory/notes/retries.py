@@ -24,6 +24,10 @@ class RetryKey:
         return cls(*(hashlib.sha256(text.encode()).hexdigest() for text in (key, request)))
 
 
+def earlier_result(actor: Actor, key: RetryKey | None) -> Revision | None:
+    return earlier_results(actor, [key]).get(key) if key else None
+
+
 def earlier_results(actor: Actor, keys: Iterable[RetryKey | None]) -> dict[RetryKey, Revision]:
     wanted: dict[str, RetryKey] = {}
     for each in filter(None, keys):

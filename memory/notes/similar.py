@@ -54,7 +54,8 @@ def _nearest(access: Access, revision: Revision) -> dict[UUID, float]:
     """Cosines by revision ID."""
     if (model := current_model()) is None:
         return {}
-    passages = Passage.objects.filter(note_id=revision.note_id, model=model.id)
+    # A retry may come after an edit, and the note's newer text may not be the caller's to read.
+    passages = Passage.objects.filter(note__current=revision, model=model.id)
     opening = passages.order_by("start").values_list("vector", "note__space_id").first()
     if opening is None:
         return {}

@@ -18,6 +18,7 @@ from memory.text.words import count_words
 WHOLE_NOTE_WORDS = 250
 EXCERPT_WORDS = 160
 CONTEXT_SHARE = 0.7
+WIDEST_KEPT_SPACE = 100
 GAP = "\n\n…\n\n"
 
 # By revision, not by note: the text is then the one that was authorized and scored.
@@ -126,6 +127,7 @@ def _excerpt(body: str, best_first: list[Span], budget_words: int | None) -> _Ex
         chosen.append((start, end))
     merged: list[Span] = []
     for start, end in sorted(chosen):
-        adjoins = merged and not body[merged[-1][1] : start].strip()
+        between = body[merged[-1][1] : start] if merged else GAP
+        adjoins = not between.strip() and len(between) <= WIDEST_KEPT_SPACE
         merged.append((merged.pop()[0] if adjoins else start, end))
     return _Excerpt(GAP.join(body[start:end] for start, end in merged), snippet, partial=True)

@@ -14,7 +14,8 @@ from memory.index.model import DEFAULT_FLOOR, Model
 from memory.index.table import Floats, Mask, microseconds
 from memory.recall.keyword_scoring import match_identifiers, score_keywords
 from memory.text.dates import Period, named_periods
-from memory.text.keywords import STOP_WORDS, query_terms
+from memory.text.keywords import note_terms, query_terms
+from memory.text.languages import STOP_WORDS
 
 KEYWORD_WEIGHT = 0.55
 IDENTIFIER_BONUS = 0.25
@@ -32,10 +33,16 @@ TO_TWO_AWAY = 0.2
 COVERAGE_WEIGHT = 0.2
 # A passage with this share of the query's words is relevant whatever its cosine.
 STRONG_COVERAGE = 0.6
-COVERAGE_WITHOUT_VECTOR = 0.15
+COVERAGE_WITHOUT_VECTOR = COVERAGE_IN_ANOTHER_LANGUAGE = 0.15
 
 # A query of only these and a date asks for everything from then.
-_EVENT_WORDS = STOP_WORDS | {"happen", "happened", "notes", "anything", "everything"}
+_EVENT_TERMS = frozenset(
+    note_terms(
+        "activity anything conversation decide decision discuss discussion done everything event "
+        "give go going happen learn learned list meeting memories notes recap remember said say "
+        "show summarise summarize summary talk tell things told update went work write wrote"
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,9 @@ def score(
     final = KEYWORD_WEIGHT * keywords.notes + (1 - KEYWORD_WEIGHT) * cosine
     similarity = cosine + COVERAGE_WEIGHT * coverage
     relevant = (similarity >= floor) | (coverage >= STRONG_COVERAGE)
+    if model and model.reads_only_english and not terms.is_english:
+        # To such a model, any two texts in one other language look alike.
+        relevant &= coverage >= COVERAGE_IN_ANOTHER_LANGUAGE
     if (waiting := ~corpus.embedded).any():
         final[waiting] = np.maximum(final, keywords.notes)[waiting]
         relevant |= waiting & (coverage >= COVERAGE_WITHOUT_VECTOR)
@@ -83,7 +93,8 @@ def score(
     if periods:
         during = _occurred(corpus, periods)
         final += DATE_BONUS * during + DATE_BONUS * _occurred(corpus, periods, *DATE_SLACK)
-        if _EVENT_WORDS.issuperset(re.findall(r"\w+", rest)):
+        topic = " ".join(word for word in re.findall(r"\w\w+", rest) if word not in STOP_WORDS)
+        if _EVENT_TERMS.issuperset(note_terms(topic)):
             relevant |= during
 
     passage_scores = passage_cosines + 2 * COVERAGE_WEIGHT * keywords.passage_coverage

@@ -8,23 +8,20 @@ import hashlib
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from Stemmer import Stemmer
 
-from memory.text.words import ALPHABETIC_UNSPACED, IDEOGRAPHIC
-
-STOP_WORDS = frozenset(
-    """
-    a about after again all also am an and any are as at be because been before being both but by
-    can cant could did didnt do does doesnt doing dont during each for from had has have having he
-    her here hers him his how i if im in into is isnt it its ive just many me much my no nor not of
-    on or our ours she should so some such than that the their theirs them then there these they
-    this those to too us very was wasnt we were what when where which while who whom whose why will
-    with would you your yours
-    """.split()  # noqa: SIM905
+from memory.text.identifiers import (
+    NUMBERED_THINGS,
+    is_only_a_name,
+    joined,
+    other_forms,
+    shape_of,
+    words_of,
 )
+from memory.text.languages import OTHER_STOP_WORDS, STOP_WORDS, is_english
+from memory.text.words import ALPHABETIC_UNSPACED, IDEOGRAPHIC
 
 # Hangul has spaces, but its words take suffixes that pairs of characters see through.
 _UNSPACED = rf"{IDEOGRAPHIC}{ALPHABETIC_UNSPACED}\uac00-\ud7af"
@@ -41,30 +38,33 @@ _IGNORED = re.compile(
 )
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?:s\b)?")
 _HYPHEN = re.compile(r"[\u2010-\u2012\u2212]")
-_VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
-_HEX_ID = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_CODE = re.compile(r"(?=.{4})[a-z].*\d.*|.*_.*|v\d+(?:\.\d+)+|\d+(?:\.\d+){2,}")
 
 _per_thread = threading.local()
 
 
 @dataclass(frozen=True)
 class Identifier:
-    """A code such as INC-4012, which a near miss does not answer."""
-
     whole: str
     parts: tuple[str, ...]
     shape: str
+    is_only_a_name: bool
 
 
 @dataclass(frozen=True)
 class QueryTerms:
-    terms: tuple[str, ...]
+    words: tuple[str, ...]
+    compounds: tuple[str, ...]
     identifiers: tuple[Identifier, ...]
+    is_english: bool
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.words + self.compounds))
 
     @property
     def only_identifiers(self) -> bool:
-        covered = {term for each in self.identifiers for term in (each.whole, *each.parts)}
+        codes = [each for each in self.identifiers if not each.is_only_a_name]
+        covered = {term for each in codes for term in (each.whole, *each.parts)}
         return bool(covered) and covered.issuperset(self.terms)
 
 
@@ -78,36 +78,50 @@ def fold(text: str) -> str:
 
 def note_terms(text: str) -> list[str]:
     terms: list[str] = []
-    for kind, token in _tokens(text):
-        if kind == "unspaced":
+    for match in _TOKEN.finditer(_plain(text)):
+        token = match[0]
+        if match["unspaced"]:
             terms += [*token, *_pairs(token)]
             continue
-        words = _split(token)
+        words = words_of(token)
         terms += map(_stem, words)
         if len(words) > 1:
-            terms.append(token)
-        if identifier := _identifier(token):
-            terms.append(identifier.shape)
+            terms.append(_stem(joined(words)))
+        terms += other_forms(token, words)
     return terms
 
 
 def query_terms(query: str) -> QueryTerms:
+    matches = list(_TOKEN.finditer(text := _plain(query)))
+    english = is_english([match[0] for match in matches])
+    too_common = STOP_WORDS if english else STOP_WORDS | OTHER_STOP_WORDS
     terms: list[str] = []
     stop_words: list[str] = []
+    compounds: list[str] = []
     identifiers: list[Identifier] = []
-    for kind, token in _tokens(query):
-        if kind == "unspaced":
+    for number, match in enumerate(matches):
+        token = match[0]
+        if match["unspaced"]:
             terms += _pairs(token) or [token]
             continue
-        words = _split(token)
+        words = words_of(token)
         for word in words:
-            (stop_words if word in STOP_WORDS else terms).append(_stem(word))
-        if identifier := _identifier(token):
-            identifiers.append(identifier)
-            terms.append(identifier.whole)
-        elif len(words) > 1:
-            terms.append(token)
-    return QueryTerms(tuple(dict.fromkeys(terms or stop_words)), tuple(dict.fromkeys(identifiers)))
+            (stop_words if word in too_common else terms).append(_stem(word))
+        whole = _stem(joined(words))
+        if len(words) > 1:
+            compounds.append(whole)
+        is_numbered = text.endswith("#", 0, match.start()) or (
+            number > 0 and matches[number - 1][0] in NUMBERED_THINGS
+        )
+        if shape := shape_of(token, is_numbered=is_numbered):
+            parts = tuple(map(_stem, words))
+            identifiers.append(Identifier(whole, parts, shape, is_only_a_name(token)))
+    return QueryTerms(
+        words=tuple(dict.fromkeys(terms or stop_words)),
+        compounds=tuple(compounds),
+        identifiers=tuple(dict.fromkeys(identifiers)),
+        is_english=english,
+    )
 
 
 def term_key(term: str) -> int:
@@ -119,42 +133,18 @@ def label_key(label: str) -> int:
     return term_key(unicodedata.normalize("NFC", label).casefold()) if label else 0
 
 
-def _tokens(text: str) -> Iterator[tuple[str | None, str]]:
-    for match in _TOKEN.finditer(_APOSTROPHE.sub("", fold(text))):
-        yield match.lastgroup, match[0]
+def _plain(text: str) -> str:
+    return _APOSTROPHE.sub("", fold(text))
 
 
 def _pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
-def _split(token: str) -> list[str]:
-    """The words of a compound. A version number stays whole, less its v."""
-    if token.isalnum():
-        return [token]
-    words: list[str] = []
-    for piece in re.split(r"[-_]+", token):
-        version = _VERSION.fullmatch(piece)
-        words += [version[1]] if version else piece.split(".")
-    return words
-
-
-def _identifier(token: str) -> Identifier | None:
-    if token.isalpha() or len(token) > 200:
-        return None
-    if _HEX_ID.fullmatch(token):
-        shape = f"hex{len(token)}"
-    elif _CODE.fullmatch(token):
-        shape = re.sub(r"\d+", "0", token.removeprefix("v"))
-    else:
-        return None
-    parts = tuple(map(_stem, _split(token)))
-    return Identifier(whole=token if len(parts) > 1 else parts[0], parts=parts, shape=f"~{shape}")
-
-
 def _stem(word: str) -> str:
     if not word.isalpha():
         return word
-    if not hasattr(_per_thread, "stemmer"):
-        _per_thread.stemmer = Stemmer("english")
-    return str(_per_thread.stemmer.stemWord(word))
+    language = "russian" if "а" <= word[0] <= "я" else "english"
+    if not hasattr(_per_thread, language):
+        setattr(_per_thread, language, Stemmer(language))
+    return str(getattr(_per_thread, language).stemWord(word))

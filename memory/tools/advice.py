@@ -8,6 +8,7 @@ from rest_framework import serializers
 from memory.access import Access
 from memory.index.model import KEYWORDS_ONLY, current_model
 from memory.models import Revision
+from memory.notes.indexing import is_still_embedding
 from memory.notes.secrets import secrets_in
 from memory.notes.similar import similar_memories
 from memory.tools.results import WriteResult, Written
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 NOTES_NAMED = 10
 SIMILAR_TEXT_CHARS = 500
+STILL_EMBEDDING = "This note is very long. Its end is found only by keyword until it is embedded."
 NOT_COMPARED = "The fact was stored, but could not be compared with earlier memories."
 
 
@@ -33,11 +35,10 @@ class RememberResult(WriteResult):
 
 
 def write_reply(revision: Revision) -> dict[str, object]:
-    return {
-        "note_id": revision.note_id,
-        "revision": revision.number,
-        "warnings": write_warnings([revision]),
-    }
+    warnings = write_warnings([revision])
+    if KEYWORDS_ONLY not in warnings and is_still_embedding(revision):
+        warnings.append(STILL_EMBEDDING)
+    return {"note_id": revision.note_id, "revision": revision.number, "warnings": warnings}
 
 
 def remember_reply(access: Access, revision: Revision) -> dict[str, object]:

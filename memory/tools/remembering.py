@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from heartwood.errors import Invalid
+from heartwood.errors import Invalid, TooLarge
 from heartwood.models import User
 from memory.access import Access
 from memory.models import PERSONAL, Scope
 from memory.notes.creating import Draft
 from memory.notes.labels import Labels
 from memory.notes.remembering import remember
+from memory.notes.revisions import MAX_BODY_BYTES
 from memory.tools.advice import RememberResult, remember_reply
 from memory.tools.arguments import LabelArguments, labels_in, retry_key_in
 from memory.tools.fields import Slug, Text
@@ -56,6 +57,8 @@ def remember_about_project(access: Access, arguments: dict[str, Any]) -> object:
 def _remember(
     access: Access, arguments: dict[str, Any], tool_name: str, defaults: Labels
 ) -> dict[str, object]:
+    if len(arguments["fact"].encode()) > MAX_BODY_BYTES:
+        raise TooLarge.about("fact", "A fact may hold at most 1 MiB.")
     draft = Draft(
         body=arguments["fact"],
         space=arguments.get("space"),

@@ -252,3 +252,19 @@ def test_a_stopped_worker_shows(owner, agent):
     assert "background worker" not in owner.console().get(AUDIT).text
     Capture.objects.update(time=F("time") - timedelta(minutes=10))
     assert "background worker" in owner.console().get(AUDIT).text
+
+
+def test_a_successor_that_went_out_of_sight_is_not_hinted_at(
+    owner, org_admin, team, agent, run_background
+):
+    writer = org_admin.agent(clearance=Level.RESTRICTED)
+    old = writer.create_note(body=RETRY, space="team")["note_id"]
+    new = writer.create_note(body="Lunch is at noon.", space="team", supersedes=[old])["note_id"]
+    for _ in range(2):
+        agent.recall(query="payments database retries")
+    run_background()
+    assert "left out: superseded" in everything_seen_by(owner)
+
+    writer.edit_note(note_id=new, classification="restricted")
+
+    assert "superseded" not in everything_seen_by(owner)

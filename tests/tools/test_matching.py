@@ -114,3 +114,63 @@ def test_a_title_or_a_tag_finds_its_note(agent):
     note = write(agent, "Restart it twice.", title="Zanzibar runbook", tags=["kubernetes"])
 
     assert ids(agent.search(query="zanzibar")) == ids(agent.search(query="kubernetes")) == [note]
+
+
+def test_an_identifier_is_found_inside_a_longer_name_and_in_other_spellings(agent):
+    notes = {
+        "db-prod-01": "Promote db-prod-02 when db-prod-01.eu.example.com is down.",
+        "PAY-123": "Branch feature/PAY-123-fix-refunds fixes refunds. It depends on PAY-120.",
+        "sha256": "Downloads are checked with SHA-256.",
+        "oauth2": "Partners sign in with OAuth 2.0.",
+        "python3.12": "The workers run Python 3.12.",
+        "3f9a2c1": "The regression came in 3f9a2c1d8e7b6a5f4e3d2c1b0a9f8e7d6c5b4a39.",
+    }
+    written = {query: write(agent, body) for query, body in notes.items()}
+
+    for query, note in written.items():
+        assert ids(agent.search(query=query))[:1] == [note], query
+
+
+def test_a_serial_number_must_match_and_a_quantity_need_not(agent):
+    invoice = write(agent, "Invoice 88231 was paid by Acme.")
+    write(agent, "Ticket #4521 was closed.")
+    timeout = write(agent, "The gateway timeout is 3000 ms.")
+
+    assert agent.recall(query="Was invoice 88232 paid?")["evidence"] == "missing"
+    assert agent.recall(query="is #4512 closed?")["evidence"] == "missing"
+    assert ids(agent.recall(query="Was invoice 88231 paid?"))[0] == invoice
+    assert ids(agent.recall(query="Is the gateway timeout 5000 ms?")) == [timeout]
+
+
+def test_sharing_a_language_is_not_evidence(agent):
+    cases = [
+        ("支付数据库重试三次", "支付数据库会重试几次", "今天天气怎么样"),
+        (
+            "Резервные копии хранятся месяц",
+            "Сколько хранится резервная копия?",
+            "Как приготовить борщ?",
+        ),
+        (
+            "Die Sicherung läuft jede Nacht",
+            "Wann läuft die Sicherung?",
+            "Wie ist das Wetter heute?",
+        ),
+        (
+            "Las copias se guardan un mes",
+            "¿Dónde se guardan las copias?",
+            "¿Cuál es el mejor vino?",
+        ),
+    ]
+    notes = [write(agent, body) for body, _, _ in cases]
+
+    for note, (_, related, unrelated) in zip(notes, cases, strict=True):
+        assert ids(agent.recall(query=related)) == [note], related
+        assert agent.recall(query=unrelated)["evidence"] == "missing", unrelated
+
+
+def test_white_space_cannot_swell_a_reply(agent):
+    write(agent, "Zebra crossing." + " " * 500_000 + "Zebra end.")
+
+    (result,) = agent.recall(query="zebra", budget_words=20)["results"]
+
+    assert len(result["text"]) < 200

@@ -190,6 +190,8 @@ def test_a_date_in_the_query_picks_the_note_from_then(agent, date):
 
     assert ids(agent.recall(query=f"search page outage {date}"))[0] == notes[1]
     assert ids(agent.recall(query=f"What happened {date}?")) == [notes[1]]
+    assert ids(agent.recall(query=f"What did we discuss {date}?")) == [notes[1]]
+    assert ids(agent.recall(query=f"guest wifi password {date}")) == []
 
 
 @pytest.fixture(params=["Pacific/Kiritimati", "America/Los_Angeles"])

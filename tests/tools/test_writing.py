@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 
+from heartwood.classification import Level
 from heartwood.errors import Forbidden
 from memory.access import access_for_token
 from memory.models import Note, Revision
@@ -243,3 +244,63 @@ def test_listing_pages_through_every_note_once_while_others_change(agent, team):
     assert in_team == written[::2][::-1]
     assert oldest not in ids(agent.list_notes(max_age_days=4), "notes")
     assert agent.refused("list_notes", cursor="nonsense").status == 400
+
+
+def test_a_fact_said_again_loses_its_expiry_and_its_age(agent):
+    def remember(fact, **labels):
+        return agent.remember_about_user(fact=fact, **labels)["note_id"]
+
+    lapsing = remember("Is on call", expires_at=days_ago(-1))
+    assert remember("Is on call") == lapsing
+    assert ids(agent.recall(query="on call", as_of=days_ago(-2))) == [lapsing]
+
+    old = remember("Works in Lisbon", occurred_at=days_ago(90), tags=["place"])
+    confirmed = remember("Works in Lisbon")
+    assert remember("Works in Lisbon") == confirmed
+    assert ids(agent.recall(query="Lisbon", max_age_days=30, tags=["place"])) == [confirmed]
+    assert ids(agent.recall(query="Lisbon", as_of=days_ago(5))) == [old]
+
+
+def test_deleting_the_middle_fact_does_not_revive_the_oldest(agent):
+    first = write(agent, "The rate limit is 100")
+    second = write(agent, "The rate limit is 200", supersedes=[first])
+    third = write(agent, "The rate limit is 300", supersedes=[second])
+
+    agent.delete_note(note_id=second)
+
+    assert ids(agent.recall(query="rate limit")) == [third]
+
+
+def test_a_retry_gets_its_first_result_whatever_happened_since(agent, org_admin, team):
+    old = write(agent, "old", space="team")
+    agent.remember_about_project(space="team", fact="The company will acquire Globex in March.")
+    call = {
+        "space": "team",
+        "fact": "Lunch is at noon.",
+        "supersedes": [old],
+        "idempotency_key": "k",
+    }
+    first = agent.remember_about_project(**call)
+
+    agent.delete_note(note_id=old)
+    org_admin.agent(clearance=Level.RESTRICTED).edit_note(
+        note_id=first["note_id"],
+        operation="replace",
+        content="We will acquire Globex in March for 40 million.",
+        classification="restricted",
+    )
+
+    assert agent.remember_about_project(**call) == first
+
+
+def test_a_note_too_long_to_embed_in_time_is_finished_later(agent, monkeypatch, run_background):
+    monkeypatch.setattr("memory.notes.indexing.INLINE_SECONDS", 0)
+    body = "".join(
+        f"Line number {n} of the minutes says little of any interest.\n" for n in range(140)
+    )
+
+    (warning,) = agent.create_note(body=body)["warnings"]
+
+    assert "only by keyword" in warning
+    run_background()
+    assert agent.whoami()["pending_embeddings"] == 0

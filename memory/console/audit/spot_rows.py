@@ -65,7 +65,7 @@ def _row(
     for variant in variants:
         asked[variant.query] += variant.misses
     heading, *others = [query for query, _ in asked.most_common(WORDINGS_SHOWN)]
-    note = titles.now(spot.lead["note_id"]) if spot.lead else None
+    note = titles.now(spot.lead["note_id"]) if spot.lead and titles.may_show(spot.lead) else None
     lead = spot.lead if note else None
     return SpotRow(
         spot=spot,

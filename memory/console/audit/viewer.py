@@ -67,10 +67,11 @@ class Titles:
     def __init__(self, access: Access, hits: Iterable[Hit], note_ids: Iterable[UUID] = ()) -> None:
         hits = list(hits)
         numbers = {hit["revision"] for hit in hits}
+        successor_ids = {hit["successor_id"] for hit in hits if "successor_id" in hit}
         revisions = access.notes().filter(
             Q(revisions=F("current")) | Q(revisions__number__in=numbers),
             revisions__classification__lte=access.actor.clearance,
-            id__in={*(UUID(hit["note_id"]) for hit in hits), *note_ids},
+            id__in={*(hit["note_id"] for hit in hits), *successor_ids, *note_ids},
         )
         self._current: dict[str, NoteLink] = {}
         self._earlier: dict[tuple[str, int], NoteLink] = {}
@@ -83,6 +84,12 @@ class Titles:
     def now(self, note_id: UUID | str) -> NoteLink | None:
         return self._current.get(str(note_id))
 
+    def may_show(self, hit: Hit) -> bool:
+        """Even the word "superseded" would hint at a successor that may no longer be read."""
+        return all(map(self.now, (hit["note_id"], hit.get("successor_id", hit["note_id"]))))
+
     def then(self, hit: Hit) -> NoteLink | None:
         """Under the title that the agent saw, if that revision may be read too."""
+        if not self.may_show(hit):
+            return None
         return self._earlier.get((hit["note_id"], hit["revision"])) or self.now(hit["note_id"])
