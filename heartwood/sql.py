@@ -1,4 +1,4 @@
-"""Plain SQL for the few statements of a recall, and of the Audit page. Use the ORM everywhere else.
+"""Plain SQL for the statements of a recall and of the Audit page. Use the ORM elsewhere.
 
 The ORM takes about ten times longer to build one of these than the database takes to run it, and
 together they cost more than the embedding model. Each must read the same on both databases.

@@ -11,7 +11,7 @@ import numpy as np
 
 from audit.models.retrieval import Status, Trail
 from audit.retrieval.spots import Placement
-from audit.retrieval.tallies import digest
+from audit.retrieval.tallies import digest, plain
 from memory.index.model import Model, current_model
 from memory.index.table import Floats
 from memory.text.keywords import query_terms
