@@ -73,15 +73,12 @@ def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
 def database(name: str, *, sqlite_file: Path, pool_size: int) -> dict[str, Any]:
     value = url(name, ("postgresql", "postgres", "sqlite"))
     config: dict[str, Any] = (
-        environ.Env.db_url_config(value)
-        if value
-        else {"ENGINE": "django.db.backends.sqlite3", "NAME": str(sqlite_file)}
+        environ.Env.db_url_config(value) if value else {"NAME": str(sqlite_file)}
     )
-    if config["ENGINE"].endswith("sqlite3"):
+    if not value.lower().startswith("postgres"):
+        config["ENGINE"] = "heartwood.sqlite3"
         config["CONN_MAX_AGE"] = None
         config["OPTIONS"] = {
-            # A deferred transaction that later writes fails at once instead of waiting its turn.
-            "transaction_mode": "IMMEDIATE",
             "timeout": 20,
             "init_command": (
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
