@@ -76,7 +76,7 @@ def database(name: str, *, sqlite_file: Path, pool_size: int) -> dict[str, Any]:
         environ.Env.db_url_config(value) if value else {"NAME": str(sqlite_file)}
     )
     if not value.lower().startswith("postgres"):
-        config["ENGINE"] = "heartwood.sqlite3"
+        config["ENGINE"] = "heartwood.backends.sqlite3"
         config["CONN_MAX_AGE"] = None
         config["OPTIONS"] = {
             "timeout": 20,
@@ -85,13 +85,16 @@ def database(name: str, *, sqlite_file: Path, pool_size: int) -> dict[str, Any]:
             ),
         }
     else:
+        config["ENGINE"] = "heartwood.backends.postgresql"
         config["CONN_HEALTH_CHECKS"] = True
         config["OPTIONS"] = {
             # A database that vanishes, or a lock that is never released, must not hang a call.
             "connect_timeout": 5,
             "keepalives_idle": 15,
             "tcp_user_timeout": 30_000,
-            "options": "-c lock_timeout=20s",
+            # The default page cost is for spinning disks, and makes look-ups scan whole tables.
+            "options": "-c lock_timeout=20s -c random_page_cost=1.1",
+            "prepare_threshold": 1,
             "pool": {"min_size": 1, "max_size": pool_size, "timeout": 5, "reconnect_timeout": 5},
             **config.get("OPTIONS", {}),
         }

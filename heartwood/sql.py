@@ -15,7 +15,8 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 
 def run(statement: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
     """Pass a UUID as its `hex`. Read one with `as_uuid`, and a time with `as_moment`."""
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    database = connections[DEFAULT_DB_ALIAS]
+    with getattr(database, "cursor_that_keeps_plans", database.cursor)() as cursor:
         cursor.execute(statement, parameters)
         rows: list[tuple[Any, ...]] = cursor.fetchall() if cursor.description else []
     return rows

@@ -2,6 +2,7 @@
 
 import math
 import random
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -17,6 +18,13 @@ from memory.notes.changes import advance
 
 BATCH = 128
 
+# A passage's ID, start and end, and the IDs of its note, revision and space.
+Waiting = tuple[int, int, int, UUID, UUID, UUID]
+
+# The passages that this process's threads are embedding now.
+_taken: set[int] = set()
+_choosing = threading.Lock()
+
 
 def pending(model: Model | None) -> QuerySet[Passage]:
     if model is None:
@@ -29,30 +37,43 @@ def embed_notes(note_ids: Iterable[UUID], model: Model, *, seconds: float = math
     """Return whether it finished in about that time."""
     deadline = time.monotonic() + seconds
     passages = Passage.objects.filter(note_id__in=list(note_ids)).exclude(model=model.id)
-    while _embed(passages, model) == BATCH:
+    while _embed(_first_batch(passages), model) == BATCH:
         if time.monotonic() > deadline:
             return False
     return True
 
 
 def embed_batch(model: Model) -> int:
-    """Embed some pending passages, and return how many. 0 means that none is left."""
-    for stale_model in pending(model).values_list("model", flat=True)[:1]:
-        stale = Passage.objects.filter(model=stale_model).order_by("id")
+    """Embed some pending passages, and return how many. 0 means that none is left to take."""
+    with _choosing:
+        batch = _choose(pending(model).exclude(id__in=list(_taken)))
+        ids = [row[0] for row in batch]
+        _taken.update(ids)
+    try:
+        return _embed(batch, model)
+    finally:
+        _taken.difference_update(ids)
+
+
+def _choose(waiting: QuerySet[Passage]) -> list[Waiting]:
+    """Processes that start at random places share a backlog without a lease, and seldom overlap."""
+    for stale_model in waiting.values_list("model", flat=True)[:1]:
+        stale = waiting.filter(model=stale_model).order_by("id")
         ids = stale.values_list("id", flat=True)
         first, last = ids.first() or 0, ids.last() or 0
-        # Workers that start at random places share a backlog without a lock or a lease.
         start = random.randrange(first, max(first, last) + 1, BATCH)
-        return _embed(stale.filter(id__gte=start), model) or embed_batch(model)
-    return 0
+        return _first_batch(stale.filter(id__gte=start)) or _choose(waiting)
+    return []
 
 
-def _embed(passages: QuerySet[Passage], model: Model) -> int:
-    batch = list(
-        passages.values_list("id", "start", "end", "note_id", "note__current_id", "note__space_id")[
-            :BATCH
-        ]
+def _first_batch(passages: QuerySet[Passage]) -> list[Waiting]:
+    rows = passages.values_list(
+        "id", "start", "end", "note_id", "note__current_id", "note__space_id"
     )
+    return list(rows[:BATCH])
+
+
+def _embed(batch: list[Waiting], model: Model) -> int:
     revisions = Revision.objects.only("title", "body").in_bulk({row[4] for row in batch})
     by_space: dict[UUID, list[Passage]] = defaultdict(list)
     for passage_id, start, end, note_id, revision_id, space_id in batch:

@@ -101,6 +101,7 @@ def _note_from(
     ]
     facts = NoteFacts(
         **dict(zip(_LABEL_COLUMNS, labels, strict=True)),
+        space=id_key(space_id),
         thread=thread and f"{space_id.int} {thread}",
         supersedes=[UUID(target) for target in supersedes],
         length=sum(len(passage.terms) for passage in passages) // 8,

@@ -31,8 +31,8 @@ def microseconds(moment: datetime) -> int:
     return (moment - _EPOCH) // timedelta(microseconds=1)
 
 
-def id_key(note_id: UUID) -> int:
-    return int.from_bytes(note_id.bytes[8:], signed=True)
+def id_key(id_: UUID) -> int:
+    return int.from_bytes(id_.bytes[8:], signed=True)
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,7 @@ class NoteFacts(NamedTuple):
     supersedes: Sequence[UUID] = ()
     expires_at: datetime | None = None
     thread: str = ""  # Unique over all spaces.
+    space: int = 0  # The `id_key` of its ID.
     position: int = 0
     length: int = 0
     asks: bool = False
@@ -123,6 +124,7 @@ class NoteTable:
             "thread": column(
                 ((note.thread and term_key(note.thread)) or 0 for note in notes), np.int64
             ),
+            "space": column((note.space for note in notes), np.int64),
             "position": column((note.position for note in notes), np.int64),
             "occurred_at": column((microseconds(note.occurred_at) for note in notes), np.int64),
             "expires_at": column(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
-from uuid import UUID
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from heartwood import sql
 from heartwood.classification import Level
 from memory.access import Access
 from memory.index.corpus import Corpus
-from memory.index.table import ABSENT, CLASSES, KINDS, Floats, NoteTable, Rows
+from memory.index.table import ABSENT, CLASSES, KINDS, Floats, NoteTable, Rows, id_key
 from memory.recall.outcomes import Candidate, Reason, Scored
 from memory.text.passages import WHOLE_NOTE_CHARS, Span
 from memory.text.words import count_words
@@ -22,11 +21,7 @@ WIDEST_KEPT_SPACE = 100
 GAP = "\n\n…\n\n"
 
 # By revision, not by note: the text is then the one that was authorized and scored.
-_REVISIONS = """
-    SELECT r.id, r.number, r.title, r.body, r.personal_data, n.space_id
-    FROM memory_revision r JOIN memory_note n ON n.id = r.note_id
-    WHERE r.id IN ({})
-"""
+_REVISIONS = "SELECT id, number, title, body, personal_data FROM memory_revision WHERE id IN ({})"
 
 
 class _Stored(NamedTuple):
@@ -34,7 +29,6 @@ class _Stored(NamedTuple):
     title: str
     body: str
     personal_data: bool
-    space_id: str | UUID
 
 
 class _Excerpt(NamedTuple):
@@ -58,8 +52,7 @@ def fetch(
         if each.reason is Reason.SUPERSEDED and (row := notes.successor_of(each.row)) is not None
     }
     stored = _read(notes, {each.row for each in ranked} | set(successors.values()))
-    space_ids = {each.space_id for each in stored.values()}
-    slugs = {id_: access.space_by_id(sql.as_uuid(id_)).slug for id_ in space_ids}
+    slugs = {id_key(space.id): space.slug for space in access.spaces}
 
     candidates = []
     for scored in ranked:
@@ -84,7 +77,7 @@ def fetch(
                 snippet=excerpt.snippet,
                 partial=excerpt.partial,
                 words=count_words(excerpt.text),
-                space=slugs[revision.space_id],
+                space=slugs[notes.value("space", row)],
                 note_class=CLASSES[notes.value("class", row)],
                 kind=KINDS[notes.value("kind", row)],
                 occurred_at=notes.occurred_at(row),

@@ -1,1 +1,0 @@
-"""Django's SQLite backend, with a quicker queue for the write lock."""
