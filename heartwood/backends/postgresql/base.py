@@ -4,11 +4,21 @@ Only a statement with parameters bound on the server can keep its plan. Django's
 covers every query, and some that the ORM builds do not work with it. This offers it for one cursor.
 """
 
-from django.db.backends.postgresql import base
+from typing import Any
+
+from django.db.backends.postgresql import base, operations
 from django.db.backends.utils import CursorWrapper
 
 
+class DatabaseOperations(operations.DatabaseOperations):
+    def last_executed_query(self, cursor: Any, sql: Any, params: Any) -> Any:
+        """A prepared statement leaves no text on its cursor for Django's query log."""
+        return super().last_executed_query(cursor, sql, params) or sql
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = DatabaseOperations
+
     def cursor_that_keeps_plans(self) -> CursorWrapper:
         self.ensure_connection()
         usual = self.connection.cursor_factory
