@@ -131,7 +131,7 @@ def _is_password_argument(value: str) -> bool:
 
 @dataclass(frozen=True)
 class Rule:
-    """The pattern's one group is the supposed secret, which `confirm` then looks at."""
+    """The pattern's one group is the supposed secret or value, which `confirm` then looks at."""
 
     kind: str
     pattern: str

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import phonenumbers
 import re2
 from stdnum import iban, luhn
+
+from judge.egress.patterns import Rule
 
 # Where a national number that starts with 0 is looked up. Numbers with a + need no region.
 TRUNK_ZERO_REGIONS = ("GB", "DE", "FR", "NL", "AU", "IN", "JP", "CN")
@@ -75,15 +76,6 @@ def _is_american_phone(value: str) -> bool:
 
 def _is_national_phone(value: str) -> bool:
     return len(_digits(value)) >= 10 and _is_phone(value, *TRUNK_ZERO_REGIONS)
-
-
-@dataclass(frozen=True)
-class Rule:
-    """The pattern's one group is the supposed value, which `confirm` then looks at."""
-
-    kind: str
-    pattern: str
-    confirm: Callable[[str], bool] = bool
 
 
 RULES = [
