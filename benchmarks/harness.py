@@ -80,13 +80,19 @@ class Server:
 
 
 @contextmanager
-def serving(workers: int = 1, **environment: str) -> Iterator[Server]:
+def serving(
+    workers: int = 1, queues: Sequence[str] = ("celery",), **environment: str
+) -> Iterator[Server]:
+    """With a Redis, it also runs a Celery worker for each of the `queues`."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [*MANAGE, "serve", "--port", str(port), "--workers", str(workers)]
     with ExitStack() as stack:
         if os.environ["REDIS_URL"]:
-            stack.enter_context(_running(WORKER, environment))
+            for queue in queues:
+                stack.enter_context(
+                    _running([*WORKER, f"--queues={queue}", f"--hostname={queue}"], environment)
+                )
         with _running(command, environment) as process:
             # It prints its address once it listens, and holds requests until it is ready.
             if not process.stdout or not process.stdout.readline():

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import product
-from statistics import median
+from statistics import mean, median
 
 from django.conf import settings
 
@@ -23,7 +23,7 @@ from benchmarks.harness import Client, milliseconds_each, p95, report
 
 ORGANIZATION = "judged"
 DEADLINE_GOAL, TRIAL_GOAL = 1.1, 1.2
-ROUNDS = 4
+BURST, LONG_RUN = 50, 1000
 STALLED_RECALLS = 3
 
 SERVICES = ["payments", "search", "billing", "checkout", "inventory", "shipping", "ledger", "mail"]
@@ -117,7 +117,8 @@ def measure_trial(
     ratio = median(trial) / median(off)
     figure = (
         f"{ratio:.2f}× (median {median(off):.1f} → {median(trial):.1f} ms, "
-        f"p95 {p95(off):.1f} → {p95(trial):.1f} ms; {answered} of {len(trial)} answered)"
+        f"mean {mean(off):.1f} → {mean(trial):.1f}, "
+        f"p95 {p95(off):.1f} → {p95(trial):.1f}; {answered} of {len(trial)} answered)"
     )
     holds = ratio < TRIAL_GOAL and answered == len(trial)
     return report(f"trial, {load}", figure, f"< {TRIAL_GOAL}×, all answered", holds=holds)
@@ -142,28 +143,32 @@ def measure_stalls(client: Client, behave: Callable[[str], None], deadline_ms: i
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", type=int, default=1000)
-    parser.add_argument("--recalls", type=int, default=200, help="For each mode and load.")
+    parser.add_argument("--rounds", type=int, default=4, help="Of off, then trial.")
     parser.add_argument("--deadline-ms", type=int, default=2000)
+    parser.add_argument("--database-url", default="", help="An empty database. Default: SQLite.")
+    parser.add_argument("--redis-url", default="", help="Make the calls on a Celery worker.")
     options = parser.parse_args()
-    if options.notes < 1 or options.recalls < ROUNDS or options.deadline_ms < 1:
-        parser.error(f"give at least one note, {ROUNDS} recalls and one millisecond")
+    if min(options.notes, options.rounds, options.deadline_ms) < 1:
+        parser.error("give at least one note, one round and one millisecond")
 
-    with harness.installation(), fake_judge() as behave:
+    with harness.installation(options.database_url, options.redis_url), fake_judge() as behave:
         token = harness.new_token(ORGANIZATION)
         harness.manage("set_judge", ORGANIZATION, "--mode", "on")
         behave("slow")
-        with harness.serving(HEARTWOOD_JUDGE_DEADLINE_MS=str(options.deadline_ms)) as server:
+        with harness.serving(
+            queues=["celery", "judge"], HEARTWOOD_JUDGE_DEADLINE_MS=str(options.deadline_ms)
+        ) as server:
             client = Client(server, token)
             client.store(notes(options.notes))
             while client.call("recall", query=QUERIES[0])["ranker_reason"] == "held_back":
                 time.sleep(0.2)  # The scanner is still loading.
             answered = median(time_recalls(client, 20, expect=None))
             print(f"     on, with a judge that takes 100 ms: median {answered:.0f} ms")
-            burst = options.recalls // ROUNDS
+            rounds = options.rounds
             results = [
-                measure_trial(client, "ten a second", rounds=ROUNDS, recalls=burst, pause=0.09),
-                measure_trial(client, f"bursts of {burst}", rounds=ROUNDS, recalls=burst),
-                measure_trial(client, "without a break", rounds=1, recalls=5 * options.recalls),
+                measure_trial(client, "ten a second", rounds=2 * rounds, recalls=BURST, pause=0.09),
+                measure_trial(client, f"bursts of {BURST}", rounds=2 * rounds, recalls=BURST),
+                measure_trial(client, "without a break", rounds=rounds, recalls=LONG_RUN),
                 measure_stalls(client, behave, options.deadline_ms),
             ]
     sys.exit(0 if all(results) else 1)

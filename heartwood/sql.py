@@ -1,4 +1,4 @@
-"""Plain SQL for the statements of a recall and of the Audit page. Use the ORM elsewhere.
+"""Plain SQL for the statements of a recall, its judging and the Audit page. Use the ORM elsewhere.
 
 The ORM takes about ten times longer to build one of these than the database takes to run it, and
 together they cost more than the embedding model. Each must read the same on both databases.
@@ -11,6 +11,8 @@ from typing import Any
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
+
+Fields = list["models.Field[Any, Any]"]
 
 
 def run(statement: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
@@ -32,14 +34,33 @@ def as_moment(value: datetime) -> datetime:
 
 def insert(row: models.Model) -> None:
     """Like `save`, without signals, and without fetching a key that the database makes up."""
+    _write(row, *_insert_statement(type(row)))
+
+
+def update(row: models.Model, names: tuple[str, ...]) -> None:
+    """Like `save` with `update_fields`, without signals."""
+    _write(row, *_update_statement(type(row), names))
+
+
+def _write(row: models.Model, statement: str, fields: Fields) -> None:
     database = connections[DEFAULT_DB_ALIAS]
-    statement, fields = _insert_statement(type(row))
     run(statement, [each.get_db_prep_save(each.pre_save(row, True), database) for each in fields])
 
 
 @cache
-def _insert_statement(model: type[models.Model]) -> tuple[str, list["models.Field[Any, Any]"]]:
+def _insert_statement(model: type[models.Model]) -> tuple[str, Fields]:
     fields = [each for each in model._meta.concrete_fields if each is not model._meta.auto_field]
     columns = ", ".join(f'"{each.column}"' for each in fields)
     values = ", ".join(["%s"] * len(fields))
     return f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({values})', fields
+
+
+@cache
+def _update_statement(model: type[models.Model], names: tuple[str, ...]) -> tuple[str, Fields]:
+    fields, key = (
+        [each for each in model._meta.concrete_fields if each.name in names],
+        model._meta.pk,
+    )
+    columns = ", ".join(f'"{each.column}" = %s' for each in fields)
+    statement = f'UPDATE "{model._meta.db_table}" SET {columns} WHERE "{key.column}" = %s'
+    return statement, [*fields, key]

@@ -6,10 +6,14 @@ a call, and keeps error bodies, which can echo the request, in its exceptions.
 
 import asyncio
 import json
+import logging
 import math
+import os
 import re
 import ssl
+import threading
 import time
+from concurrent.futures import Future
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -22,6 +26,8 @@ from django.utils import timezone
 from judge.request import question_names
 from judge.values import Reason, Reply
 
+logger = logging.getLogger(__name__)
+
 MAX_REPLY_BYTES = 256 * 1024
 MAX_TOKENS = 2**31 - 1
 DEFAULT_RETRY_SECONDS = 1.0
@@ -29,26 +35,44 @@ LONGEST_RETRY_SECONDS = 3600.0
 # What the service says about itself goes into the chain, so it must look like an identifier.
 IDENTIFIER = re.compile(r"[\w.:/+=-]{1,128}", re.ASCII)
 
+_loop_lock = threading.Lock()
+
 
 def has_key() -> bool:
     key: str = settings.TYPESAFE_API_KEY
     return bool(key) and key.isascii() and key.isprintable()
 
 
-def ask(body: bytes, *, questions: int, seconds: float) -> Reply:
+def ask(body: bytes, *, questions: int, seconds: float) -> Future[Reply]:
+    """Start a call, which ends within `seconds` whatever the caller does meanwhile."""
+    call = _call(body, questions, give_up_at=time.monotonic() + seconds)
+    with _loop_lock:
+        return asyncio.run_coroutine_threadsafe(call, _loop_of(os.getpid()))
+
+
+@cache
+def _loop_of(process_id: int) -> asyncio.AbstractEventLoop:
+    """One thread makes all of a process's calls. It does not survive a fork, hence the ID."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="judge-calls", daemon=True).start()
+    return loop
+
+
+async def _call(body: bytes, questions: int, give_up_at: float) -> Reply:
     reply = Reply()
     started = time.monotonic()
-    # Unlike asyncio.run, closing a loop does not wait for a name look-up that hangs.
-    loop = asyncio.new_event_loop()
+    if started >= give_up_at:
+        return Reply(reason=Reason.TIMEOUT)
     try:
-        loop.run_until_complete(_exchange(body, questions, seconds, reply))
+        await _exchange(body, questions, give_up_at - started, reply)
     except TimeoutError:
         reply.reason = Reason.TIMEOUT
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError):
         reply.reason = Reason.CONNECTION_FAILED
-    finally:
-        loop.run_until_complete(loop.shutdown_asyncgens())
-        loop.close()
+    except Exception:
+        # Such as a proxy setting that makes no sense. The rest of the batch must still be recorded.
+        logger.exception("A call to the judge failed.")
+        reply.reason = Reason.CONNECTION_FAILED
     reply.milliseconds = round((time.monotonic() - started) * 1000)
     return reply
 
@@ -62,8 +86,8 @@ async def _exchange(body: bytes, questions: int, seconds: float, reply: Reply) -
         "Accept": "application/json",
         "Accept-Encoding": "identity",
     }
-    # A new client each time shares no connection across a fork. A proxy from the environment is
-    # used only under TLS, where it cannot read the request.
+    # A kept connection may have gone stale, and there is no second try, so each call has its own.
+    # A proxy from the environment is used only under TLS, where it cannot read the request.
     async with (
         asyncio.timeout(seconds),
         httpx2.AsyncClient(verify=_tls(), timeout=None, trust_env=url.startswith("https:")) as http,

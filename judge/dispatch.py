@@ -1,50 +1,49 @@
-"""Gets a prepared request to whatever sends it: a Celery worker, or a thread in this server."""
+"""Gets prepared requests to whatever sends them: a Celery worker, or a thread in this process."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import close_old_connections
 
 from heartwood import background
 from judge import outbox, tasks
-from judge.models import JudgedRecall, Mode
+from judge.models import JudgedRecall
 from judge.values import Reason, Reply
 
 logger = logging.getLogger(__name__)
 
-TRIAL_THREADS = 8
-
-# Apart, so that slow trial calls never hold up one that a caller is waiting for.
-_senders = {
-    Mode.ON: ThreadPoolExecutor(settings.REQUEST_THREADS, "judge"),
-    Mode.TRIAL: ThreadPoolExecutor(TRIAL_THREADS, "judge-trial"),
-}
+_senders = ThreadPoolExecutor(settings.REQUEST_THREADS, "judge")
 
 
-def dispatch(judged: JudgedRecall) -> Future[None]:
+def dispatch(batch: Sequence[JudgedRecall]) -> Future[None]:
     """Returns at once. Even publishing is left to a thread, as a broker can outlast a deadline."""
-    return run_on(_senders[Mode(judged.mode)], lambda: _deliver(judged))
+    return _senders.submit(_deliver, batch)
 
 
-def _deliver(judged: JudgedRecall) -> None:
-    decision_id = str(judged.id)
+def finish() -> None:
+    """Wait for all that has been dispatched, and take no more."""
+    _senders.shutdown()
+
+
+@contextmanager
+def background_work() -> Iterator[None]:
+    """A failure is only logged, since the sweep records whatever it leaves open."""
+    try:
+        yield
+    except Exception:
+        logger.exception("The judge's background work failed.")
+    finally:
+        close_old_connections()
+
+
+@background_work()
+def _deliver(batch: Sequence[JudgedRecall]) -> None:
+    decision_ids = [str(judged.id) for judged in batch]
+    expires = max(judged.deadline for judged in batch)
     if not settings.REDIS_URL:
-        tasks.send(decision_id)
-    elif not background.publish(
-        tasks.send, decision_id, queue=tasks.QUEUE, expires=judged.deadline
-    ):
-        outbox.settle(judged.id, Reply(reason=Reason.NO_BROKER))
-
-
-def run_on(threads: ThreadPoolExecutor, work: Callable[[], object]) -> Future[None]:
-    def run() -> None:
-        try:
-            work()
-        except Exception:
-            logger.exception("The judge's background work failed.")
-        finally:
-            close_old_connections()
-
-    return threads.submit(run)
+        tasks.send(*decision_ids)
+    elif not background.publish(tasks.send, *decision_ids, queue=tasks.QUEUE, expires=expires):
+        outbox.settle({judged.id: Reply(reason=Reason.NO_BROKER) for judged in batch})

@@ -1,7 +1,6 @@
-"""What the judge does when a server starts, and what it tells the health check."""
+"""What the judge does when a server starts and stops, and what it tells the health check."""
 
 import threading
-import time
 from contextlib import suppress
 from typing import Any
 
@@ -9,34 +8,49 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from django.dispatch import receiver
 
-from heartwood import background
 from heartwood.health import Finding, State, probe
-from heartwood.server import server_starting
+from heartwood.server import server_starting, server_stopping
 from judge import request, service
+from judge.models import Mode
 from judge.policies import opted_in
 
 OPT_IN_POLL_SECONDS = 5
+FINISH_SECONDS = 10
+
+_stopping = threading.Event()
 
 
 @receiver(server_starting)
 def start(**_: Any) -> None:
     # Made now, so that a backup or a second server gets it along with the other keys.
     request.installation_key()
-    threading.Thread(target=_warm_once_wanted, name="judge-warm-up", daemon=True).start()
+    _stopping.clear()
+    threading.Thread(target=_follow_opt_ins, name="judge-warm-up", daemon=True).start()
 
 
-def _warm_once_wanted() -> None:
-    """An opt-in may be made through another process, so look for one now and then."""
-    while not background.stopping():
-        with suppress(DatabaseError):
-            if opted_in().exists():
-                from judge.egress import scanner
+@receiver(server_stopping)
+def stop(**_: Any) -> None:
+    from judge.trials import waiting
 
-                scanner.warm()
+    _stopping.set()
+    waiting.finish(FINISH_SECONDS)
+
+
+def _follow_opt_ins() -> None:
+    """A mode may be set through another process, so look now and then for what it needs."""
+    from judge.egress import scanner
+    from judge.trials import waiting
+
+    while not _stopping.is_set():
+        with suppress(DatabaseError, OSError):
+            try:
+                modes = set(opted_in().values_list("mode", flat=True).distinct())
+            finally:
                 connection.close()
-                return
-        connection.close()
-        time.sleep(OPT_IN_POLL_SECONDS)
+            if Mode.ON in modes:
+                scanner.warm()
+            waiting.keep_ready(wanted=Mode.TRIAL in modes)
+        _stopping.wait(OPT_IN_POLL_SECONDS)
 
 
 @probe("judge")

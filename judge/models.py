@@ -55,6 +55,7 @@ class Service(models.Model):
 
 
 class Stage(models.TextChoices):
+    UNCHECKED = "unchecked", "waiting for the egress check"
     WAITING = "waiting", "waiting for a worker"
     SENDING = "sending", "claimed by a worker"
     CLOSED = "closed", "recorded"
@@ -80,7 +81,8 @@ class JudgedRecall(models.Model):
 
     asked_at = models.DateTimeField()
     deadline = models.DateTimeField()
-    stage = models.CharField(max_length=8, choices=Stage)
+    stage = models.CharField(max_length=16, choices=Stage)
+    draft = models.JSONField(null=True, help_text="The record so far, until the chain has a row.")
     claimed_at = models.DateTimeField(null=True)
 
     disclosure = models.CharField(max_length=16, choices=Disclosure)

@@ -1,103 +1,161 @@
 """A request's life in the database: prepared, claimed at most once, and recorded exactly once.
 
-Locks are taken in one order: the policy, the judged recall, its outbox item, then the chain.
+Each step takes a batch of one organization's recalls. Locks are taken in one order: the policy,
+the judged recalls, their outbox items, the service, then the chain. Rows are locked by ID.
 """
 
-from collections.abc import Collection
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import TypeVar
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from audit import chain
+from audit.events import Event
+from heartwood import sql
 from heartwood.actor import Actor, ActorKind
+from heartwood.batches import batches
 from judge import events, records, request, service
 from judge.models import Disclosure, JudgedRecall, OutboxItem, Policy, Stage
 from judge.records import Record
 from judge.values import Detail, Reason, Reply
 
+logger = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+
 # How long after its deadline a call is left to the recall or the worker that has it.
 GRACE = timedelta(seconds=2)
+# Bounds how long a recall can wait for the chain, and how many calls one task makes at once.
+BATCH = 20
+CHANGING_FIELDS = (
+    *("stage", "draft", "claimed_at", "disclosure", "reason"),
+    *("top_changed", "call_ms", "input_tokens", "output_tokens"),
+)
 
 
-def put(judged: JudgedRecall, preparation: Record, body: bytes) -> None:
-    """Store the request, in the same transaction as the chain row that announces it."""
-    judged.stage = Stage.WAITING
-    judged.disclosure = Disclosure.POSSIBLY_SENT
-    judged.save(force_insert=True)
-    note_ids = [candidate["note_id"] for candidate in preparation["candidates"]]
-    OutboxItem.objects.create(judged=judged, note_ids=note_ids, body=body)
-    chain.append(events.REQUEST_PREPARED, actor=_asker(judged), ref=judged.id, data=preparation)
+def batched(items: Iterable[Item], *, organization: Callable[[Item], UUID]) -> Iterator[list[Item]]:
+    """No transaction spans two organizations, so neither's locks can hold up the other's."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[organization(item)].append(item)
+    for group in groups.values():
+        yield from batches(group, BATCH)
 
 
-def lock_if_open(decision_id: UUID) -> JudgedRecall | None:
-    unrecorded = JudgedRecall.objects.exclude(stage=Stage.CLOSED).filter(id=decision_id)
-    return unrecorded.select_for_update().first()
+@dataclass
+class Changes:
+    """What a transaction does to its judged recalls, to be saved as its last step."""
+
+    judged: list[JudgedRecall] = field(default_factory=list)
+    items: list[OutboxItem] = field(default_factory=list)
+    rows: list[tuple[Event, JudgedRecall, Record]] = field(default_factory=list)
+
+    def put(self, judged: JudgedRecall, preparation: Record, body: bytes) -> None:
+        """Store the request, along with the chain row that announces it."""
+        judged.stage, judged.draft = Stage.WAITING, None
+        judged.disclosure = Disclosure.POSSIBLY_SENT
+        note_ids = [candidate["note_id"] for candidate in preparation["candidates"]]
+        self.judged.append(judged)
+        self.items.append(OutboxItem(judged=judged, note_ids=note_ids, body=body))
+        self.rows.append((events.REQUEST_PREPARED, judged, preparation))
+
+    def claim(self, judged: JudgedRecall) -> None:
+        judged.stage, judged.claimed_at = Stage.SENDING, timezone.now()
+        self.judged.append(judged)
+
+    def close(
+        self, judged: JudgedRecall, preparation: Record, reply: Reply, detail: Detail | None = None
+    ) -> None:
+        record = records.complete(preparation, judged, reply, detail)
+        judged.stage, judged.draft = Stage.CLOSED, None
+        judged.disclosure = record["disclosure"]
+        judged.reason = reply.reason or ""
+        judged.call_ms = reply.milliseconds
+        judged.input_tokens, judged.output_tokens = reply.input_tokens, reply.output_tokens
+        if record["scores_used"]:
+            judged.top_changed = records.in_jevs_order(record)[0] != record["candidates"][0]
+        self.judged.append(judged)
+        self.rows.append((events.RECORDED, judged, record))
+
+    def save(self) -> None:
+        for judged in self.judged:
+            sql.update(judged, CHANGING_FIELDS)
+        for item in self.items:
+            sql.insert(item)
+        for event, judged, record in self.rows:
+            chain.append(event, actor=_asker(judged), ref=judged.id, data=record)
 
 
-def take(judged: JudgedRecall) -> OutboxItem | None:
-    """Claim a locked recall's request, and wipe it. None means that erasure came first."""
-    waiting = OutboxItem.objects.filter(judged=judged)
-    item = waiting.first()
-    if not waiting.delete()[0]:
-        return None
-    judged.stage = Stage.SENDING
-    judged.claimed_at = timezone.now()
-    judged.save(update_fields=["stage", "claimed_at"])
-    return item
+def promise_record(judged: JudgedRecall, *, given_up: Reason | None = None) -> bool:
+    """Store an unchecked recall, so that its decision ID gets a record even after a crash.
+
+    Call it in the recall's transaction, which it never fails. Returns whether it stored the row.
+    """
+    if given_up:
+        judged.reason, judged.deadline = given_up, judged.asked_at
+    try:
+        # Without a savepoint, a failed INSERT would make PostgreSQL refuse the recall's row too.
+        with transaction.atomic():
+            sql.insert(judged)
+    except Exception:
+        logger.exception("A recall was answered, but the judge cannot keep a record of it.")
+        return False
+    return True
 
 
-def close(judged: JudgedRecall, reply: Reply, detail: Detail | None = None) -> Record:
-    """Record how a locked recall ended, and wipe its request if that is still there."""
-    OutboxItem.objects.filter(judged=judged).delete()
-    return write_record(judged, records.latest(judged), reply, detail)
+def lock(decision_ids: Collection[UUID]) -> QuerySet[JudgedRecall]:
+    return JudgedRecall.objects.filter(id__in=decision_ids).order_by("id").select_for_update()
 
 
-def write_record(
-    judged: JudgedRecall, preparation: Record, reply: Reply, detail: Detail | None = None
-) -> Record:
-    record = records.complete(preparation, judged, reply, detail)
-    judged.stage = Stage.CLOSED
-    judged.disclosure = record["disclosure"]
-    judged.reason = reply.reason or ""
-    judged.call_ms = reply.milliseconds
-    judged.input_tokens, judged.output_tokens = reply.input_tokens, reply.output_tokens
-    if record["scores_used"]:
-        judged.top_changed = records.in_jevs_order(record)[0] != record["candidates"][0]
-    judged.save()
-    chain.append(events.RECORDED, actor=_asker(judged), ref=judged.id, data=record)
-    return record
+def take(decision_ids: Collection[UUID]) -> dict[UUID, OutboxItem]:
+    """Wipe these recalls' requests, and return those that were still there."""
+    waiting = OutboxItem.objects.filter(pk__in=decision_ids)
+    items = {item.pk: item for item in waiting.order_by("pk").select_for_update()}
+    if items:
+        waiting.delete()
+    return items
 
 
-def settle(decision_id: UUID, reply: Reply, *, if_unclaimed: Reason | None = None) -> None:
-    """Record this ending, unless the recall, the worker or the sweep has recorded one first."""
-    with transaction.atomic():
-        judged = lock_if_open(decision_id)
-        if judged is None:
-            return
-        if if_unclaimed and judged.stage == Stage.WAITING:
+@transaction.atomic
+def settle(replies: Mapping[UUID, Reply], *, if_unclaimed: Reason | None = None) -> None:
+    """Record these endings, where the recall, the worker or the sweep has not recorded one."""
+    unrecorded = list(lock(replies).exclude(stage=Stage.CLOSED))
+    take([judged.id for judged in unrecorded if judged.stage == Stage.WAITING])
+    preparations = records.latest_of_each(unrecorded)
+    changes, reasons = Changes(), []
+    for judged in unrecorded:
+        reply = replies[judged.id]
+        if judged.reason:  # It was given up on when it was stored.
+            reply = Reply(reason=Reason(judged.reason))
+        elif if_unclaimed and judged.stage == Stage.WAITING:
             reply = Reply(reason=if_unclaimed)
-        # Before the chain is locked, as when a hold is placed.
-        if reply.reason is None:
-            service.count_answer()
-        elif reply.reason in service.FAILURES:
-            service.count_failure()
-        close(judged, reply)
+        reasons.append(reply.reason)
+        changes.close(judged, preparations[judged.id], reply)
+    service.count(reasons)
+    changes.save()
 
 
 def settle_overdue() -> None:
-    """Record the requests that nobody claimed, and the calls whose process died."""
+    """Record the recalls that nobody checked or claimed, and the calls whose process died."""
     overdue = JudgedRecall.objects.filter(
-        stage__in=[Stage.WAITING, Stage.SENDING], deadline__lt=timezone.now() - GRACE
+        stage__in=[Stage.UNCHECKED, Stage.WAITING, Stage.SENDING],
+        deadline__lt=timezone.now() - GRACE,
     )
-    decision_ids = list(overdue.values_list("id", flat=True))
-    if decision_ids:
-        # First and apart, so that expired words are gone even if a record cannot be written.
-        OutboxItem.objects.filter(judged__in=overdue).delete()
-    for decision_id in decision_ids:
-        settle(decision_id, Reply(reason=Reason.INTERRUPTED), if_unclaimed=Reason.NO_WORKER)
+    found = list(batched(overdue.only("organization"), organization=lambda j: j.organization_id))
+    # First and apart, so that expired words are gone even if a record cannot be written.
+    for batch in found:
+        with transaction.atomic():
+            take([judged.id for judged in batch])
+    for batch in found:
+        replies = {judged.id: Reply(reason=Reason.INTERRUPTED) for judged in batch}
+        settle(replies, if_unclaimed=Reason.NO_WORKER)
 
 
 def wipe(
@@ -105,24 +163,25 @@ def wipe(
     organization_id: UUID,
     note_ids: Collection[UUID] = (),
     user_id: UUID | None = None,
-    mentioning: str = "",
+    mentions: Callable[[str], bool] | None = None,
 ) -> int:
-    """For erasure: drop the requests that hold these notes, this user's queries or this name.
+    """For erasure: drop the requests that hold these notes, this user's queries or a mention.
 
     Call it in the erasure's transaction, before its chain row. Recalls that have read their notes
     but not yet stored a request are stopped too. Returns how many requests were dropped.
     """
     Policy.objects.filter(pk=organization_id).update(erasures=F("erasures") + 1)
     erased_notes = {str(note_id) for note_id in note_ids}
-    waiting = OutboxItem.objects.filter(judged__organization=organization_id)
+    waiting = OutboxItem.objects.filter(judged__organization=organization_id).order_by("pk")
     doomed = [
         item.pk
         for item in waiting.select_related("judged").iterator()
         if erased_notes.intersection(item.note_ids)
         or (user_id and item.judged.user_id == user_id)
-        or (mentioning and request.mentions(bytes(item.body), mentioning))
+        or (mentions and any(map(mentions, request.texts(bytes(item.body)))))
     ]
-    return OutboxItem.objects.filter(pk__in=doomed).delete()[0]
+    with transaction.atomic():
+        return sum(len(take(batch)) for batch in batches(doomed))
 
 
 def _asker(judged: JudgedRecall) -> Actor:

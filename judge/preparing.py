@@ -1,4 +1,4 @@
-"""The server's half of a judged recall: the egress check, and the record made before any send."""
+"""The first half of a judged recall: the egress check, and the record made before any send."""
 
 import time
 from collections.abc import Sequence
@@ -7,24 +7,33 @@ from dataclasses import dataclass, field
 from django.conf import settings
 from django.db import transaction
 
+from heartwood import sql
 from heartwood.classification import Level
 from judge import outbox, records, request, service
 from judge.egress import check
 from judge.egress.check import Decision
-from judge.models import JudgedRecall, Mode, Policy
+from judge.models import JudgedRecall, Mode, Policy, Stage
 from judge.policies import configured_destination
-from judge.records import Record
+from judge.request import Seal
 from judge.values import Candidate, Detail, Reason, Reply
 
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    """A recall on its way to the judge. `judged` is not saved yet."""
+    """A recall on its way to the egress check."""
 
     judged: JudgedRecall
     policy: Policy
     query: str = field(repr=False)
     candidates: Sequence[Candidate]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked:
+    decision: Decision
+    milliseconds: int
+    body: bytes = field(default=b"", repr=False)
+    seal: Seal | None = None
 
 
 def decide(policy: Policy, query: str, candidates: Sequence[Candidate], seconds: float) -> Decision:
@@ -39,33 +48,53 @@ def request_body(decision: Decision) -> bytes:
     )
 
 
-def prepare(case: Case, *, stop_for: Reason | None = None) -> Record | None:
-    """Leave a request in the outbox, or else write and return the record of why there is none."""
-    judged, started = case.judged, time.monotonic()
-    seconds = 0 if stop_for else judged.seconds_left()
-    decision = decide(case.policy, case.query, case.candidates, seconds)
-    check_ms = round((time.monotonic() - started) * 1000)
-
+def prepare(cases: Sequence[Case]) -> list[JudgedRecall]:
+    """Leave each request in the outbox, or else record why there is none. Returns the former."""
+    # The slow part comes before any lock.
+    checks = [_check(case) for case in cases]
     with transaction.atomic():
         # The lock makes an erasure either come first and be noticed, or wait and find the request.
-        policy = Policy.objects.select_for_update().get(pk=case.policy.pk)
-        if policy.version != case.policy.version and not decision.reason:
-            decision = check.refusal(Detail.POLICY_CHANGED)
-        erased = Reason.ERASED if policy.erasures != case.policy.erasures else None
-        reason = stop_for or decision.reason or erased or service.obstacle()
+        policy = Policy.objects.select_for_update().get(pk=cases[0].policy.pk)
+        stored = outbox.lock([case.judged.id for case in cases]).values_list("id", "stage")
+        unchecked = {decision_id for decision_id, stage in stored if stage == Stage.UNCHECKED}
+        obstacle = service.obstacle()
+        changes = outbox.Changes()
+        for case, checked in zip(cases, checks, strict=True):
+            if case.judged.mode == Mode.ON:
+                sql.insert(case.judged)
+            elif case.judged.id not in unchecked:
+                continue  # The trial came so late that the sweep has recorded it.
+            _conclude(case, checked, policy, obstacle, changes)
+        changes.save()
+    return [judged for judged in changes.judged if judged.stage == Stage.WAITING]
 
-        # A hold stops a request that is otherwise ready, so its record shows what would have left.
-        body = request_body(decision) if reason in (None, Reason.OPERATOR_HOLD) else b""
-        preparation = records.describe_preparation(
-            judged,
-            policy=case.policy,
-            candidates=case.candidates,
-            decision=decision,
-            seal=request.seal(judged.organization_id, body) if body else None,
-            check_ms=check_ms,
-        )
-        if reason:
-            detail = decision.detail if reason is decision.reason else None
-            return outbox.write_record(judged, preparation, Reply(reason=reason), detail)
-        outbox.put(judged, preparation, body)
-    return None
+
+def _check(case: Case) -> Checked:
+    started = time.monotonic()
+    decision = decide(case.policy, case.query, case.candidates, case.judged.seconds_left())
+    milliseconds = round((time.monotonic() - started) * 1000)
+    if decision.reason:
+        return Checked(decision=decision, milliseconds=milliseconds)
+    body = request_body(decision)
+    seal = request.seal(case.judged.organization_id, body)
+    return Checked(decision=decision, milliseconds=milliseconds, body=body, seal=seal)
+
+
+def _conclude(
+    case: Case, checked: Checked, policy: Policy, obstacle: Reason | None, changes: outbox.Changes
+) -> None:
+    """`policy` and `obstacle` are those of now, which the recall may not have seen."""
+    judged, decision = case.judged, checked.decision
+    if policy.version != case.policy.version and not decision.reason:
+        decision = check.refusal(Detail.POLICY_CHANGED)
+    erased = Reason.ERASED if policy.erasures != case.policy.erasures else None
+    reason = decision.reason or erased or obstacle
+
+    # A hold stops a request that is otherwise ready, so its record shows what would have left.
+    seal = checked.seal if reason in (None, Reason.OPERATOR_HOLD) else None
+    assert judged.draft
+    preparation = judged.draft | records.describe_check(decision, seal, checked.milliseconds)
+    if reason:
+        changes.close(judged, preparation, Reply(reason=reason), decision.detail)
+    else:
+        changes.put(judged, preparation, checked.body)

@@ -6,18 +6,20 @@ import uuid
 from collections.abc import Sequence
 from concurrent.futures import wait
 from contextlib import suppress
+from copy import copy
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
 
 from heartwood.actor import Actor
-from judge import outbox, records, trials
+from judge import outbox, records
 from judge.dispatch import dispatch
-from judge.models import JudgedRecall, Mode, Policy, Stage
+from judge.models import Disclosure, JudgedRecall, Mode, Policy, Stage
 from judge.preparing import Case, prepare
-from judge.records import Record
+from judge.trials import waiting
 from judge.values import Candidate, RankerReason, Reason, Reply, Verdict
 
 logger = logging.getLogger(__name__)
@@ -37,19 +39,30 @@ def judge_recall(
         return Verdict(order=local_order, ranker_reason=RankerReason.NO_CANDIDATES)
 
     judged = _new_judged_recall(policy, actor, recall_id)
+    judged.draft = records.draft(judged, policy, candidates)
     case = Case(judged=judged, policy=policy, query=query, candidates=candidates)
+    local = partial(Verdict, order=local_order, decision_id=judged.id)
+    if policy.mode == Mode.TRIAL:
+        return local(ranker_reason=RankerReason.TRIAL, follow_up=partial(waiting.begin, case))
+
+    # Preparing changes `judged`, even if its transaction then fails.
+    unchecked = copy(judged)
     try:
-        if policy.mode == Mode.ON:
-            return records.verdict_of(prepare(case) or _send_and_wait(judged))
-        trials.start(case)
-        reason = RankerReason.TRIAL
+        prepare([case])
+    except Exception:
+        logger.exception("The judge failed before any send, so the recall keeps its local order.")
+        promise = partial(outbox.promise_record, unchecked, given_up=Reason.INTERRUPTED)
+        return local(ranker_reason=RankerReason.ERROR, follow_up=promise)
+    try:
+        if judged.stage == Stage.WAITING:
+            _send_and_wait(judged)
+        return records.verdict_of(records.latest(judged))
     except Exception:
         logger.exception("The judge failed, so the recall keeps its local order.")
-        reason = RankerReason.ERROR
         # A call that is under way must not go on to record that the caller got Jev's order.
         with suppress(Exception):
-            outbox.settle(judged.id, Reply(reason=Reason.INTERRUPTED))
-    return Verdict(order=local_order, ranker_reason=reason, decision_id=judged.id)
+            outbox.settle({judged.id: Reply(reason=Reason.INTERRUPTED)})
+        return local(ranker_reason=RankerReason.ERROR)
 
 
 def _new_judged_recall(policy: Policy, actor: Actor, recall_id: UUID) -> JudgedRecall:
@@ -67,17 +80,18 @@ def _new_judged_recall(policy: Policy, actor: Actor, recall_id: UUID) -> JudgedR
         policy_version=policy.version,
         asked_at=now,
         deadline=now + timedelta(milliseconds=allowed_ms),
+        stage=Stage.UNCHECKED,
+        disclosure=Disclosure.NOT_SENT,
     )
 
 
-def _send_and_wait(judged: JudgedRecall) -> Record:
+def _send_and_wait(judged: JudgedRecall) -> None:
     """Whichever of the worker and the deadline comes first writes the one record."""
-    wait([dispatch(judged)], timeout=judged.seconds_left())
+    wait([dispatch([judged])], timeout=judged.seconds_left())
     recorded = JudgedRecall.objects.filter(id=judged.id, stage=Stage.CLOSED)
     while not recorded.exists():
         if seconds := judged.seconds_left():
             time.sleep(min(POLL_SECONDS, seconds))
         else:
-            outbox.settle(judged.id, Reply(reason=Reason.TIMEOUT), if_unclaimed=Reason.NO_WORKER)
+            outbox.settle({judged.id: Reply(reason=Reason.TIMEOUT)}, if_unclaimed=Reason.NO_WORKER)
             break
-    return records.latest(judged)

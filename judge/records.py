@@ -5,6 +5,7 @@ Rows hold identifiers, numbers and digests, and never the words of a query or a 
 
 from collections.abc import Container, Mapping, Sequence
 from itertools import zip_longest
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -24,28 +25,14 @@ from judge.values import Candidate, Detail, Ranker, RankerReason, Reason, Reply,
 Record = dict[str, Any]
 
 
-def describe_preparation(
-    judged: JudgedRecall,
-    *,
-    policy: Policy,
-    candidates: Sequence[Candidate],
-    decision: Decision,
-    seal: Seal | None,
-    check_ms: int,
-) -> Record:
-    """All that is known before a send."""
+def draft(judged: JudgedRecall, policy: Policy, candidates: Sequence[Candidate]) -> Record:
+    """All that is known before the egress check."""
     return {
         "decision_id": str(judged.id),
         "recall_id": str(judged.recall_id),
         "mode": str(judged.mode),
         "policy": {"id": str(policy.version_id), "version": policy.version, **terms(policy)},
-        "egress": "held_back" if decision.reason else "allowed",
-        "findings": dict(decision.findings),
-        "blocking_notes": [str(note_id) for note_id in decision.blocking_notes],
-        "query_blocks": decision.query_blocks,
         "model_requested": settings.JUDGE_MODEL,
-        "request_hash": seal.hash if seal else None,
-        "hash_key_id": seal.key_id if seal else None,
         "candidates": [
             {
                 "note_id": str(each.note_id),
@@ -54,7 +41,21 @@ def describe_preparation(
             }
             for each in candidates
         ],
-        "timings_ms": {"check": check_ms},
+        **describe_check(Decision(), seal=None, milliseconds=None),
+        "egress": "unchecked",
+    }
+
+
+def describe_check(decision: Decision, seal: Seal | None, milliseconds: int | None) -> Record:
+    """What makes a draft into a preparation: all that is known before a send."""
+    return {
+        "egress": "held_back" if decision.reason else "allowed",
+        "findings": dict(decision.findings),
+        "blocking_notes": [str(note_id) for note_id in decision.blocking_notes],
+        "query_blocks": decision.query_blocks,
+        "request_hash": seal.hash if seal else None,
+        "hash_key_id": seal.key_id if seal else None,
+        "timings_ms": {"check": milliseconds},
     }
 
 
@@ -120,11 +121,18 @@ def rows_under(organization_id: UUID, ref: UUID) -> QuerySet[Entry]:
 
 
 def latest(judged: JudgedRecall) -> Record:
-    """The record from the chain, or only its preparation while the call is under way."""
-    rows = {row.event: row for row in rows_under(judged.organization_id, judged.id)}
-    row = rows.get(events.RECORDED.name) or rows[events.REQUEST_PREPARED.name]
-    record: Record = row.content["data"]
-    return record
+    """The record from the chain, or while it is under way its preparation or its draft."""
+    return latest_of_each([judged])[judged.id]
+
+
+def latest_of_each(batch: Sequence[JudgedRecall]) -> dict[UUID, Record]:
+    found = {judged.id: judged.draft for judged in batch if judged.draft}
+    # Asked only by `ref`, or SQLite would walk the index of events through the whole chain.
+    rows = Entry.objects.filter(ref__in=[judged.id for judged in batch])
+    for row in sorted(rows, key=attrgetter("seq")):
+        if row.ref and row.event in (events.REQUEST_PREPARED.name, events.RECORDED.name):
+            found[row.ref] = row.content["data"]
+    return found
 
 
 def record_for_recall(
@@ -132,7 +140,7 @@ def record_for_recall(
 ) -> Record | None:
     """The record as an agent sees it: with scores as fractions, naming only `readable` notes.
 
-    While `pending` is true, the call is under way and only the preparation's fields are there.
+    While `pending` is true, it has only the fields of the draft or the preparation.
     """
     judged = JudgedRecall.objects.filter(organization=organization_id, recall_id=recall_id).first()
     if judged is None:

@@ -10,7 +10,6 @@ from uuid import UUID
 from django.conf import settings
 
 from heartwood.datadir import read_or_create_key
-from judge.egress.text import normalize
 
 QUESTION = "Does `memory` help answer `query`?"
 CRITERIA = {
@@ -41,9 +40,11 @@ def encode(*, query: str, memories: Sequence[str], model: str) -> bytes:
     return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
 
 
-def mentions(body: bytes, name: str) -> bool:
-    as_encoded = json.dumps(normalize(name), ensure_ascii=False)[1:-1]
-    return as_encoded.casefold() in body.decode().casefold()
+def texts(body: bytes) -> list[str]:
+    """The query and the memories in an encoded request."""
+    decoded = json.loads(body)
+    memories = [each["instructions"]["memory"] for each in decoded["questions"].values()]
+    return [decoded["state"]["query"], *memories]
 
 
 @dataclass(frozen=True)

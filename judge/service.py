@@ -1,5 +1,6 @@
 """What stops calls for the whole installation: the operator's hold, and pauses."""
 
+from collections.abc import Collection
 from datetime import timedelta
 
 from django.db import transaction
@@ -64,18 +65,24 @@ def wait_before_retrying(seconds: float) -> None:
     Service.objects.filter(Q(retry_at=None) | Q(retry_at__lt=retry_at)).update(retry_at=retry_at)
 
 
-def count_answer() -> None:
-    Service.objects.filter(failures__gt=0).update(failures=0, paused_until=None)
+def count(endings: Collection[Reason | None]) -> None:
+    """Count how calls ended. One answer among them shows that the service is up."""
+    if None in endings:
+        Service.objects.filter(failures__gt=0).update(failures=0, paused_until=None)
+    elif failures := sum(reason in FAILURES for reason in endings):
+        _count_failures(failures)
 
 
 @transaction.atomic
-def count_failure() -> None:
+def _count_failures(failures: int) -> None:
     """Several failures in a row start a pause, and each failure after a pause doubles it."""
     service, _ = Service.objects.select_for_update().get_or_create()
     now = timezone.now()
     if service.paused_until and now < service.paused_until:
-        return  # This call was already under way when the pause began.
-    service.failures += 1
+        return  # These calls were already under way when the pause began.
+    # Calls that fail together lengthen the pause only once.
+    most = max(service.failures + 1, FAILURES_BEFORE_PAUSE)
+    service.failures = min(service.failures + failures, most)
     if service.failures >= FAILURES_BEFORE_PAUSE:
         doubled = FIRST_PAUSE_SECONDS * 2 ** (service.failures - FAILURES_BEFORE_PAUSE)
         service.paused_until = now + timedelta(seconds=min(doubled, LONGEST_PAUSE_SECONDS))

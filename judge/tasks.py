@@ -12,8 +12,8 @@ QUEUE = "judge"
 
 
 @app.task(name="judge.send")
-def send(decision_id: str) -> None:
-    sending.send(UUID(decision_id))
+def send(*decision_ids: str) -> None:
+    sending.send([UUID(each) for each in decision_ids])
 
 
 @sweep("judge.settle_overdue", every=5)

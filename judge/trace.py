@@ -11,7 +11,7 @@ from audit.inclusion import Standing, standing_of
 from audit.models import Entry
 from heartwood.errors import NotFound
 from judge import events, records
-from judge.models import Disclosure, JudgedRecall
+from judge.models import Disclosure, JudgedRecall, Stage
 from judge.values import Detail, Reason
 
 # What reading a row raises once someone has tampered with it.
@@ -74,6 +74,7 @@ def trace(*, organization_id: UUID, any_id: UUID, recall_event: str) -> Trace:
     rows = sorted([*rows, *policy_rows], key=lambda row: row.seq)
     standings = standing_of(rows)
     was_sent = judgement is not None and judgement.record.get("send_attempted", False)
+    is_unchecked = judged is not None and judged.stage == Stage.UNCHECKED and not judge_row
     return Trace(
         recall_id=recall_id,
         decision_id=decision_id,
@@ -82,7 +83,7 @@ def trace(*, organization_id: UUID, any_id: UUID, recall_event: str) -> Trace:
         outcome=_field(opening, "data"),
         judgement=judgement,
         rows=[(row, standings[row.seq]) for row in rows],
-        rows_missing=(bool(judged or judge_row) and not policy_rows)
+        rows_missing=(bool(decision_id) and not is_unchecked and not policy_rows)
         or (was_sent and events.REQUEST_PREPARED.name not in by_event),
     )
 

@@ -1,5 +1,6 @@
 """What goes into the judge and what comes out, and the words that its records use."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from uuid import UUID
@@ -45,12 +46,16 @@ class RankerReason(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict:
-    """The candidates' note IDs, best first, and who put them in that order."""
+    """The candidates' note IDs, best first, and who put them in that order.
+
+    Call `follow_up` in the transaction that records the recall, before its chain row.
+    """
 
     order: tuple[UUID, ...]
     ranker: Ranker = Ranker.LOCAL
     ranker_reason: RankerReason | None = None
     decision_id: UUID | None = None
+    follow_up: Callable[[], object] = lambda: None
 
 
 class Reason(models.TextChoices):

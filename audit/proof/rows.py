@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 Value: TypeAlias = "str | int | bool | Sequence[Value] | Mapping[str, Value] | None"
@@ -13,7 +13,7 @@ NO_PREVIOUS_ROW = "0" * 64
 
 def encode(fields: Mapping[str, Value]) -> str:
     """Sorted, compact, ASCII-only JSON on one line."""
-    _refuse_floats(fields)
+    _refuse_floats(fields.values())
     return json.dumps(fields, sort_keys=True, separators=(",", ":"))
 
 
@@ -26,10 +26,14 @@ def millionths(score: float) -> int:
     return round(score * 1_000_000)
 
 
-def _refuse_floats(value: object) -> None:
+def _refuse_floats(values: Iterable[object]) -> None:
     """Languages print floats differently, so an outsider could not re-encode one reliably."""
-    if isinstance(value, float):
-        raise TypeError("A chain row holds no floats. Use millionths().")
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            _refuse_floats(item)
+    for value in values:
+        if isinstance(value, str):
+            continue
+        if isinstance(value, float):
+            raise TypeError("A chain row holds no floats. Use millionths().")
+        if isinstance(value, dict):
+            _refuse_floats(value.values())
+        elif isinstance(value, (list, tuple)):
+            _refuse_floats(value)

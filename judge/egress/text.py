@@ -22,6 +22,8 @@ RUN_ON = re.compile(r"\S*(?:[\s>]++[^\s\d]*\d\S*)*")
 
 def normalize(text: str) -> str:
     """NFKC, with ASCII digits and hyphens, and without what could split a token unseen."""
+    if text.isascii() and text.isprintable():
+        return text
     plain = text.translate({ord(character): _plain(character) for character in set(text)})
     return unicodedata.normalize("NFKC", plain)
 

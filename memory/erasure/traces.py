@@ -49,7 +49,7 @@ class Traces:
             organization_id=self._organization_id,
             note_ids=self._note_ids,
             user_id=self._owner_id,
-            mentioning="" if self._owner_id else self._target.subject,
+            mentions=None if self._owner_id else self._mentions,
         )
         return partial_counts or _counts(forgotten, explanations, checks)
 

@@ -55,6 +55,7 @@ def recall(*, access: Access, question: Question) -> Recall:
     with transaction.atomic():
         keep_explanation(access, recall_id=recall_id, outcome=outcome)
         capture_retrieval(access, tool="recall", retrieval_id=recall_id, outcome=outcome)
+        judgement.follow_up()
         chain.append(events.RECALLED, actor=access.actor, ref=recall_id, data=record)
     return Recall(recall_id, outcome, judgement)
 

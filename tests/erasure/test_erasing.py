@@ -9,8 +9,9 @@ from audit.models.retrieval import BlindSpot, Line
 from audit.verification import verify_chain
 from heartwood.actor import Actor
 from heartwood.errors import Forbidden, NotFound
-from judge import trials
+from judge import dispatch
 from judge.models import OutboxItem
+from judge.trials import waiting
 from memory.access import access_for_token
 from memory.accounts.members import remove_member
 from memory.erasure import erasing
@@ -225,12 +226,12 @@ def test_embedding_that_was_under_way_restores_nothing(agent, run_background, mo
 
 
 def test_a_request_that_waits_for_the_judge_is_wiped(opt_in, jev, agent, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(trials, "dispatch", lambda judged: None)
+    monkeypatch.setattr(dispatch, "dispatch", lambda batch: None)
     note_id = agent.create_note(body=f"We deploy {MARKER} on Tuesdays.")["note_id"]
     agent.create_note(body="We never deploy on Fridays.")
     opt_in("trial")
     agent.recall(query="When do we deploy?")
-    trials.finish(timeout=90)
+    waiting.finish(90)
     assert OutboxItem.objects.exists()
 
     erase_now("--note", note_id)

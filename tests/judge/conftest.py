@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import dataclass
 
 import pytest
@@ -7,6 +8,7 @@ from heartwood.actor import Actor
 from judge.egress import scanner
 from judge.models import Mode
 from judge.policies import set_policy
+from judge.trials import running, waiting
 from tests.support.jev import API_KEY, FakeJev
 from tests.support.processes import eventually
 
@@ -24,16 +26,29 @@ def jev(settings):
         yield fake
 
 
+class TrialsInThisProcess:
+    """A child process would not see a test's settings. `live` servers have a real one."""
+
+    def run(self, cases):
+        running.run(pickle.loads(pickle.dumps(cases)))
+
+    def stop(self, seconds):
+        pass
+
+
 @pytest.fixture
-def opt_in(transactional_db, acme, jev):
+def opt_in(transactional_db, acme, jev, monkeypatch):
     """The judge's threads see only what is committed, hence the transactional database."""
     scanner.warm().result()
+    monkeypatch.setattr(waiting, "process", TrialsInThisProcess())
+    monkeypatch.setattr(waiting, "GATHER_SECONDS", 0)
 
     def set_mode(mode, ceiling=None):
         actor = Actor.operator(acme.id)
         return set_policy(actor=actor, organization_id=acme.id, mode=Mode(mode), ceiling=ceiling)
 
-    return set_mode
+    yield set_mode
+    waiting.finish(90)
 
 
 @dataclass

@@ -28,7 +28,7 @@ MEMORIES = ["The café is small.", "The definitive size: 12 m²\u2028"]
 
 def ask(seconds=60, model="jev-1.14.0"):
     body = request.encode(query=QUERY, memories=MEMORIES, model=model)
-    return client.ask(body, questions=len(MEMORIES), seconds=seconds)
+    return client.ask(body, questions=len(MEMORIES), seconds=seconds).result()
 
 
 def with_first_answer(first):

@@ -9,8 +9,10 @@ from django.db import connection
 from django.utils import timezone
 
 from heartwood.classification import Level
-from judge import outbox, records, service, tasks, trials
+from judge import dispatch, outbox, records, service, tasks
 from judge.models import JudgedRecall, OutboxItem
+from judge.trials import waiting
+from memory.erasure.mentions import mentions_of
 from tests.judge.conftest import QUERY, decision_of, record_of
 from tests.support.jev import FakeJev
 
@@ -18,12 +20,12 @@ from tests.support.jev import FakeJev
 @pytest.fixture
 def queue(opt_in, agent, notes, monkeypatch):
     """Makes a trial recall whose request stays in the outbox until the test delivers its task."""
-    monkeypatch.setattr(trials, "dispatch", lambda judged: None)
+    monkeypatch.setattr(dispatch, "dispatch", lambda batch: None)
 
     def recall(query=QUERY):
         opt_in("trial")
         reply = agent.recall(query=query)
-        trials.finish(timeout=90)
+        waiting.finish(90)
         assert OutboxItem.objects.filter(pk=decision_of(reply)).exists()
         return reply
 
@@ -43,12 +45,12 @@ def test_a_task_delivered_many_times_sends_once(jev, queue):
         connection.close()
 
     reply = queue()
-    waiting = bytes(OutboxItem.objects.get().body)
+    body = bytes(OutboxItem.objects.get().body)
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(run, range(4)))
     assert deliver(reply) == (None, None)
     tasks.send(str(uuid.uuid4()))
-    assert [each.body for each in jev.received] == [waiting]
+    assert [each.body for each in jev.received] == [body]
 
 
 def test_an_agent_sees_the_record_so_far_with_only_readable_notes(queue, notes, acme, outsider):
@@ -111,36 +113,17 @@ def test_erasure_wipes_the_requests_that_it_touches(jev, queue, notes, acme, own
     untouched = queue()
     assert not outbox.wipe(organization_id=acme.id, note_ids=[uuid.uuid4()], user_id=uuid.uuid4())
     assert not outbox.wipe(organization_id=outsider.organization.id, user_id=owner.user.id)
+    assert not outbox.wipe(organization_id=acme.id, mentions=mentions_of("criteria"))
     assert deliver(untouched) == (None, None)
 
     for selector in [
         {"note_ids": [uuid.UUID(notes.jevs_best)]},
         {"user_id": owner.user.id},
-        {"mentioning": "JÖRG"},
+        {"mentions": mentions_of("JÖRG")},
+        {"mentions": mentions_of("jorg weiss")},
+        {"mentions": mentions_of("definitive calendar")},
     ]:
-        reply = queue(f"{QUERY} Jörg asks.")
+        reply = queue(f"{QUERY} Jörg-Weiß asks.")
         assert outbox.wipe(organization_id=acme.id, **selector) == 1
         assert deliver(reply) == ("erased", None)
     assert len(jev.received) == 1
-
-
-def test_a_trial_notices_what_changed_before_its_check(
-    jev, opt_in, agent, notes, acme, monkeypatch
-):
-    cases, start = [], trials.start
-    monkeypatch.setattr(trials, "start", cases.append)
-    opt_in("trial")
-
-    reply = agent.recall(query=QUERY)
-    outbox.wipe(organization_id=acme.id, note_ids=[uuid.UUID(notes.jevs_best)])
-    start(cases.pop())
-    assert (record_of(reply)["reason"], record_of(reply)["request_hash"]) == ("erased", None)
-
-    reply = agent.recall(query=QUERY)
-    opt_in("off")
-    start(cases.pop())
-    assert (record_of(reply)["detail"], record_of(reply)["request_hash"]) == (
-        "policy_changed",
-        None,
-    )
-    assert jev.received == []

@@ -143,6 +143,13 @@ def test_a_trace_shows_only_readable_titles_and_notices_tampering(opt_in, shared
     rows_of(reply, "judge.prepared").delete()
     assert "A row is missing" in words(console.get(trace_of(reply["recall_id"])))
 
+    # With every sign of the judge removed, the recall's own row still names the decision.
+    record.delete()
+    JudgedRecall.objects.all().delete()
+    page = words(console.get(trace_of(reply["recall_id"])))
+    assert "A row is missing" in page
+    assert "Not sent" not in page
+
 
 def test_checking_a_copy_is_audited_and_throttled(jev, opt_in, shared_notes, org_admin):
     opt_in("on")

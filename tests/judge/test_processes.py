@@ -1,15 +1,18 @@
 """The judge on real servers, real Celery workers and a real Redis."""
 
+import os
 import signal
+import subprocess
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 from redis import Redis
 
 from judge import request, tasks, workers
 from judge.models import JudgedRecall, OutboxItem
 from tests.judge.conftest import PATIENT_MS, QUERY, decision_of, order_of, ranking_of, record_of
-from tests.support.processes import eventually
+from tests.support.processes import eventually, is_running
 
 PATIENT = {
     "HEARTWOOD_JUDGE_DEADLINE_MS": PATIENT_MS,
@@ -45,6 +48,66 @@ def test_embedded_in_the_server(live, jev, opt_in, agent, notes, acme, run_backg
     assert after_a_crash(reply, run_background) == ("possibly_sent", "interrupted", True)
     assert len(jev.received) == 2
     assert "payments" not in server.output
+
+
+def trial_processes(server):
+    found = subprocess.run(
+        ["pgrep", "-P", str(server.popen.pid), "-f", "judge.trials"],
+        capture_output=True,
+        check=False,
+    )
+    return [int(pid) for pid in found.stdout.split()]
+
+
+def test_a_server_keeps_a_trial_process_only_while_there_is_a_trial(
+    live, jev, opt_in, agent, notes, run_background
+):
+    server = live.serve(**jev.environment, **PATIENT)
+    agent = agent.through(server)
+    assert trial_processes(server) == []
+
+    opt_in("trial")
+    (first,) = eventually(lambda: trial_processes(server))
+    assert record_of(agent.recall(query=QUERY))["disclosure"] == "answered"
+
+    # One that hangs holds up no recall, and what dies with it is recorded as not sent.
+    os.kill(first, signal.SIGSTOP)
+    lost = agent.recall(query=QUERY)
+    JudgedRecall.objects.update(deadline=timezone.now() - timedelta(minutes=1))
+    run_background()
+    assert (record_of(lost)["reason"], record_of(lost)["disclosure"]) == ("interrupted", "not_sent")
+    os.kill(first, signal.SIGKILL)
+    eventually(lambda: trial_processes(server) not in ([], [first]), "another process")
+    assert record_of(agent.recall(query=QUERY))["disclosure"] == "answered"
+    assert "trial process ended with status -9" in server.output
+
+    opt_in("off")
+    eventually(lambda: not trial_processes(server), "the process to end")
+    assert len(jev.received) == 2
+    assert "payments" not in server.output
+
+
+@pytest.mark.parametrize("ending", ["Ctrl-C", "service manager", "crash"])
+def test_the_trial_process_finishes_its_calls_and_ends_with_its_server(
+    live, jev, opt_in, agent, notes, ending
+):
+    opt_in("trial")
+    server = live.serve(**jev.environment, **PATIENT)
+    jev.hang()
+    reply = agent.through(server).recall(query=QUERY)
+    eventually(lambda: jev.received)
+    (child,) = trial_processes(server)
+
+    if ending == "crash":
+        server.popen.kill()
+        server.popen.wait()
+    else:
+        os.killpg(server.popen.pid, signal.SIGINT if ending == "Ctrl-C" else signal.SIGTERM)
+    jev.released.set()
+
+    assert record_of(reply)["disclosure"] == "answered"
+    eventually(lambda: not is_running(child), "the process to end")
+    assert "Traceback" not in server.output
 
 
 def test_on_a_celery_worker(live, redis, jev, opt_in, agent, notes, acme, settings, run_background):
@@ -107,5 +170,5 @@ def test_a_missing_worker_or_broker_never_fails_a_recall(live, redis, jev, opt_i
     opt_in("trial")
     trials = [agent.recall(query=QUERY) for _ in range(30)]
     server.stop()
-    assert JudgedRecall.objects.filter(mode="trial").count() == len(trials)
+    assert JudgedRecall.objects.filter(mode="trial", reason="no_broker").count() == len(trials)
     assert jev.received == []

@@ -11,7 +11,7 @@ from django.utils import timezone
 from audit import chain
 from audit.models import Entry
 from heartwood.classification import Level
-from judge import request, service, trials
+from judge import outbox, request, service
 from judge.egress import scanner
 from judge.models import JudgedRecall, OutboxItem, Service
 from tests.judge.conftest import QUERY, decision_of, order_of, ranking_of, record_of, rows_of
@@ -291,7 +291,7 @@ def test_calls_pause_while_the_service_keeps_failing(jev, opt_in, agent, notes, 
 
 
 def test_no_chain_row_means_no_send_and_the_recall_still_answers(
-    jev, opt_in, agent, notes, monkeypatch
+    jev, opt_in, agent, notes, monkeypatch, run_background
 ):
     def append_unless_judges(event, **fields):
         if event.name.startswith("judge."):
@@ -299,21 +299,18 @@ def test_no_chain_row_means_no_send_and_the_recall_still_answers(
         return append(event, **fields)
 
     opt_in("on")
+    monkeypatch.setattr(outbox, "GRACE", timedelta(0))
     append = chain.append
     monkeypatch.setattr(chain, "append", append_unless_judges)
     reply = agent.recall(query=QUERY)
     assert (ranking_of(reply), order_of(reply)) == (("local", "error"), notes.local_order)
-    assert jev.received == []
     assert not OutboxItem.objects.exists()
 
-
-def test_a_trial_with_no_room_to_wait_is_recorded_as_not_sent(
-    jev, opt_in, agent, notes, monkeypatch
-):
-    opt_in("trial")
-    monkeypatch.setattr(trials, "MAX_WAITING_CHARACTERS", 0)
-    record = record_of(agent.recall(query=QUERY))
-    assert (record["reason"], record["disclosure"], jev.received) == ("overloaded", "not_sent", [])
+    monkeypatch.setattr(chain, "append", append)
+    run_background()
+    record = record_of(reply)
+    assert (record["ranker_reason"], record["disclosure"]) == ("error", "not_sent")
+    assert jev.received == []
 
 
 def test_recalls_at_once_each_get_their_own_answer(jev, opt_in, agent, notes, acme):

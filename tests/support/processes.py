@@ -19,6 +19,12 @@ def is_listening(port):
     return False
 
 
+def is_running(pid):
+    """An orphan that has ended may stay listed, as a zombie."""
+    listed = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, check=False)
+    return listed.stdout.strip()[:1] not in (b"", b"Z")
+
+
 def eventually(condition, what="the condition", timeout=90):
     """Wait until `condition()` is true and return its value. The timeout only ends a hang."""
     deadline = time.monotonic() + timeout
