@@ -1,7 +1,8 @@
 """The one way that a row gets into a chain."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import IntegrityError, connection
@@ -16,6 +17,13 @@ from heartwood import sql
 from heartwood.actor import Actor
 
 
+class Happening(NamedTuple):
+    event: Event
+    actor: Actor
+    data: Mapping[str, Value]
+    ref: UUID | None
+
+
 def start_log(organization_id: UUID) -> None:
     Log.objects.create(id=organization_id)
 
@@ -28,23 +36,43 @@ def append(
     `data` holds identifiers, numbers and digests, and never a user's words: the row is kept for
     ever. This locks the chain until the commit, so make it the transaction's last step.
     """
+    (entry,) = append_all([Happening(event, actor, data, ref)])
+    return entry
+
+
+def append_all(happenings: Sequence[Happening]) -> list[Entry]:
+    """Like `append` for each of one organization's, but holding the lock for less time."""
     if not connection.in_atomic_block:
         raise TransactionManagementError("A chain row belongs in its action's transaction.")
+    if not happenings:
+        return []
+    (log_id,) = {each.actor.organization_id.hex for each in happenings}
 
     # Updating the head first is what queues concurrent writers, on both databases.
-    log_id = actor.organization_id.hex
     head = sql.run(
-        "UPDATE audit_log SET size = size + 1 WHERE id = %s RETURNING size, last_hash", [log_id]
+        "UPDATE audit_log SET size = size + %s WHERE id = %s RETURNING size, last_hash",
+        [len(happenings), log_id],
     )
     if not head:
         raise IntegrityError("The organization's chain has no head.")
-    ((size, previous_hash),) = head
+    ((size, last_hash),) = head
 
+    entries = []
+    for seq, happening in enumerate(happenings, start=size - len(happenings)):
+        entries.append(_entry(happening, seq, last_hash))
+        last_hash = entries[-1].hash
+    sql.run("UPDATE audit_log SET last_hash = %s WHERE id = %s", [last_hash, log_id])
+    sql.insert(*entries)
+    return entries
+
+
+def _entry(happening: Happening, seq: int, previous_hash: str) -> Entry:
+    event, actor, data, ref = happening
     time = timezone.now()
     row = rows.encode(
         {
             "log": str(actor.organization_id),
-            "seq": size - 1,
+            "seq": seq,
             "prev": previous_hash,
             "event": event.name,
             "time": time.isoformat(timespec="microseconds").replace("+00:00", "Z"),
@@ -55,20 +83,16 @@ def append(
             "nonce": secrets.token_hex(16),
         }
     )
-    digest = rows.row_hash(row.encode()).hex()
-    sql.run("UPDATE audit_log SET last_hash = %s WHERE id = %s", [digest, log_id])
-    entry = Entry(
+    return Entry(
         log_id=actor.organization_id,
-        seq=size - 1,
+        seq=seq,
         event=event.name,
         time=time,
         user_id=actor.user_id,
         ref=ref,
-        hash=digest,
+        hash=rows.row_hash(row.encode()).hex(),
         row=row,
     )
-    sql.insert(entry)
-    return entry
 
 
 def _identify(actor: Actor) -> dict[str, Value]:

@@ -11,19 +11,21 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import product
+from functools import partial
+from itertools import chain, product
 from statistics import mean, median
 
 from django.conf import settings
 
 from benchmarks import harness
-from benchmarks.harness import Client, milliseconds_each, p95, report
+from benchmarks.harness import Client, Server, milliseconds_each, p95, report
 
 ORGANIZATION = "judged"
 DEADLINE_GOAL, TRIAL_GOAL = 1.1, 1.2
-BURST, LONG_RUN = 50, 1000
+BURST, LONG_RUN, CROWD = 50, 1000, 4
 STALLED_RECALLS = 3
 
 SERVICES = ["payments", "search", "billing", "checkout", "inventory", "shipping", "ledger", "mail"]
@@ -34,7 +36,8 @@ QUERIES = [f"How is the {service} service {topic}?" for service, topic in produc
 @contextmanager
 def fake_judge() -> Iterator[Callable[[str], None]]:
     """Points this process and its children at the fake. Yields a way to set its behaviour."""
-    command = [sys.executable, "-m", "tests.support.jev"]
+    # The real service would take none of this machine's CPU.
+    command = ["nice", "-n", "19", sys.executable, "-m", "tests.support.jev"]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
     ) as process:
@@ -99,17 +102,19 @@ def time_recalls(
     return times
 
 
-def measure_trial(
-    client: Client, load: str, *, rounds: int, recalls: int, pause: float = 0
-) -> bool:
-    """Alternates between off and trial, `recalls` at a time."""
+def compare_trial(
+    clients: Sequence[Client], *, rounds: int, recalls: int, pause: float = 0
+) -> tuple[str, bool]:
+    """Alternates between off and trial, `recalls` a client. Returns the figure, and if it holds."""
     from judge.models import JudgedRecall
 
     times: dict[str, list[float]] = defaultdict(list)
     earlier = JudgedRecall.objects.filter(disclosure="answered").count()
     for _, (mode, reason) in product(range(rounds), [("off", "not_opted_in"), ("trial", "trial")]):
         set_mode(mode)
-        times[mode] += time_recalls(client, recalls, expect=reason, pause=pause)
+        run = partial(time_recalls, count=recalls, expect=reason, pause=pause)
+        with ThreadPoolExecutor(len(clients)) as threads:
+            times[mode] += chain.from_iterable(threads.map(run, clients))
     wait_for_records()
     answered = JudgedRecall.objects.filter(disclosure="answered").count() - earlier
 
@@ -120,8 +125,26 @@ def measure_trial(
         f"mean {mean(off):.1f} → {mean(trial):.1f}, "
         f"p95 {p95(off):.1f} → {p95(trial):.1f}; {answered} of {len(trial)} answered)"
     )
-    holds = ratio < TRIAL_GOAL and answered == len(trial)
-    return report(f"trial, {load}", figure, f"< {TRIAL_GOAL}×, all answered", holds=holds)
+    return figure, ratio < TRIAL_GOAL and answered == len(trial)
+
+
+def measure_trials(server: Server, token: str, rounds: int) -> bool:
+    one = [Client(server, token)]
+    loads = {
+        "ten a second": partial(compare_trial, one, rounds=2 * rounds, recalls=BURST, pause=0.09),
+        f"bursts of {BURST}": partial(compare_trial, one, rounds=2 * rounds, recalls=BURST),
+        "without a break": partial(compare_trial, one, rounds=rounds, recalls=LONG_RUN),
+    }
+    all_hold = True
+    for load, compare in loads.items():
+        figure, holds = compare()
+        all_hold &= report(f"trial, {load}", figure, f"< {TRIAL_GOAL}×, all answered", holds=holds)
+
+    # With a queue at the server, a recall's time only mirrors the server's capacity.
+    crowd = [Client(server, token) for _ in range(CROWD)]
+    figure, _ = compare_trial(crowd, rounds=rounds, recalls=LONG_RUN // CROWD)
+    print(f"     trial, {CROWD} clients that saturate the server: {figure}")
+    return all_hold
 
 
 def measure_stalls(client: Client, behave: Callable[[str], None], deadline_ms: int) -> bool:
@@ -164,11 +187,8 @@ def main() -> None:
                 time.sleep(0.2)  # The scanner is still loading.
             answered = median(time_recalls(client, 20, expect=None))
             print(f"     on, with a judge that takes 100 ms: median {answered:.0f} ms")
-            rounds = options.rounds
             results = [
-                measure_trial(client, "ten a second", rounds=2 * rounds, recalls=BURST, pause=0.09),
-                measure_trial(client, f"bursts of {BURST}", rounds=2 * rounds, recalls=BURST),
-                measure_trial(client, "without a break", rounds=rounds, recalls=LONG_RUN),
+                measure_trials(server, token, options.rounds),
                 measure_stalls(client, behave, options.deadline_ms),
             ]
     sys.exit(0 if all(results) else 1)

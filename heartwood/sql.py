@@ -11,14 +11,14 @@ from typing import Any
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.backends.utils import CursorWrapper
 
 Fields = list["models.Field[Any, Any]"]
 
 
 def run(statement: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
     """Pass a UUID as its `hex`. Read one with `as_uuid`, and a time with `as_moment`."""
-    database = connections[DEFAULT_DB_ALIAS]
-    with getattr(database, "cursor_that_keeps_plans", database.cursor)() as cursor:
+    with _cursor() as cursor:
         cursor.execute(statement, parameters)
         rows: list[tuple[Any, ...]] = cursor.fetchall() if cursor.description else []
     return rows
@@ -32,19 +32,34 @@ def as_moment(value: datetime) -> datetime:
     return value if value.tzinfo else value.replace(tzinfo=UTC)
 
 
-def insert(row: models.Model) -> None:
+def insert(*rows: models.Model) -> None:
     """Like `save`, without signals, and without fetching a key that the database makes up."""
-    _write(row, *_insert_statement(type(row)))
+    if rows:
+        _write(rows, *_insert_statement(type(rows[0])))
 
 
-def update(row: models.Model, names: tuple[str, ...]) -> None:
+def update(*rows: models.Model, names: tuple[str, ...]) -> None:
     """Like `save` with `update_fields`, without signals."""
-    _write(row, *_update_statement(type(row), names))
+    if rows:
+        _write(rows, *_update_statement(type(rows[0]), names))
 
 
-def _write(row: models.Model, statement: str, fields: Fields) -> None:
+def _write(rows: Sequence[models.Model], statement: str, fields: Fields) -> None:
     database = connections[DEFAULT_DB_ALIAS]
-    run(statement, [each.get_db_prep_save(each.pre_save(row, True), database) for each in fields])
+    values = [
+        [each.get_db_prep_save(each.pre_save(row, True), database) for each in fields]
+        for row in rows
+    ]
+    if len(values) == 1:
+        run(statement, values[0])
+    else:
+        with _cursor() as cursor:
+            cursor.executemany(statement, values)
+
+
+def _cursor() -> CursorWrapper:
+    database = connections[DEFAULT_DB_ALIAS]
+    return getattr(database, "cursor_that_keeps_plans", database.cursor)()
 
 
 @cache

@@ -17,14 +17,14 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from audit import chain
-from audit.events import Event
+from audit.chain import Happening
 from heartwood import sql
 from heartwood.actor import Actor, ActorKind
 from heartwood.batches import batches
 from judge import events, records, request, service
 from judge.models import Disclosure, JudgedRecall, OutboxItem, Policy, Stage
 from judge.records import Record
-from judge.values import Detail, Reason, Reply
+from judge.values import Detail, Reason, Reply, Unrecordable
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class Changes:
 
     judged: list[JudgedRecall] = field(default_factory=list)
     items: list[OutboxItem] = field(default_factory=list)
-    rows: list[tuple[Event, JudgedRecall, Record]] = field(default_factory=list)
+    rows: list[Happening] = field(default_factory=list)
 
     def put(self, judged: JudgedRecall, preparation: Record, body: bytes) -> None:
         """Store the request, along with the chain row that announces it."""
@@ -64,7 +64,7 @@ class Changes:
         note_ids = [candidate["note_id"] for candidate in preparation["candidates"]]
         self.judged.append(judged)
         self.items.append(OutboxItem(judged=judged, note_ids=note_ids, body=body))
-        self.rows.append((events.REQUEST_PREPARED, judged, preparation))
+        self.rows.append(Happening(events.REQUEST_PREPARED, _asker(judged), preparation, judged.id))
 
     def claim(self, judged: JudgedRecall) -> None:
         judged.stage, judged.claimed_at = Stage.SENDING, timezone.now()
@@ -82,32 +82,23 @@ class Changes:
         if record["scores_used"]:
             judged.top_changed = records.in_jevs_order(record)[0] != record["candidates"][0]
         self.judged.append(judged)
-        self.rows.append((events.RECORDED, judged, record))
+        self.rows.append(Happening(events.RECORDED, _asker(judged), record, judged.id))
 
     def save(self) -> None:
-        for judged in self.judged:
-            sql.update(judged, CHANGING_FIELDS)
-        for item in self.items:
-            sql.insert(item)
-        for event, judged, record in self.rows:
-            chain.append(event, actor=_asker(judged), ref=judged.id, data=record)
+        sql.update(*self.judged, names=CHANGING_FIELDS)
+        sql.insert(*self.items)
+        chain.append_all(self.rows)
 
 
-def promise_record(judged: JudgedRecall, *, given_up: Reason | None = None) -> bool:
-    """Store an unchecked recall, so that its decision ID gets a record even after a crash.
-
-    Call it in the recall's transaction, which it never fails. Returns whether it stored the row.
-    """
+def promise_record(judged: JudgedRecall, *, given_up: Reason | None = None) -> None:
+    """Store an unchecked recall, so that its decision ID gets a record even after a crash."""
     if given_up:
         judged.reason, judged.deadline = given_up, judged.asked_at
     try:
-        # Without a savepoint, a failed INSERT would make PostgreSQL refuse the recall's row too.
-        with transaction.atomic():
-            sql.insert(judged)
-    except Exception:
-        logger.exception("A recall was answered, but the judge cannot keep a record of it.")
-        return False
-    return True
+        sql.insert(judged)
+    except Exception as error:
+        logger.exception("The judge cannot keep a record of a recall, so it takes no part.")
+        raise Unrecordable from error
 
 
 def lock(decision_ids: Collection[UUID]) -> QuerySet[JudgedRecall]:

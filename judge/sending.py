@@ -42,13 +42,15 @@ def send(decision_ids: Collection[UUID]) -> None:
 @transaction.atomic
 def _claim(decision_ids: Collection[UUID]) -> list[tuple[JudgedRecall, OutboxItem]]:
     waiting = list(outbox.lock(decision_ids).filter(stage=Stage.WAITING))
+    if not waiting:
+        return []
+    (organization_id,) = {judged.organization_id for judged in waiting}
     items = outbox.take([judged.id for judged in waiting])
-    policies = {each: active_policy(each) for each in {j.organization_id for j in waiting}}
-    obstacle = service.obstacle()
+    policy, obstacle = active_policy(organization_id), service.obstacle()
 
     changes, claimed = outbox.Changes(), []
     for judged in waiting:
-        reason, detail = _last_check(judged, policies[judged.organization_id], obstacle)
+        reason, detail = _last_check(judged, policy, obstacle)
         if reason is None and judged.id in items:
             changes.claim(judged)
             claimed.append((judged, items[judged.id]))

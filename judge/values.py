@@ -48,7 +48,8 @@ class RankerReason(StrEnum):
 class Verdict:
     """The candidates' note IDs, best first, and who put them in that order.
 
-    Call `follow_up` in the transaction that records the recall, before its chain row.
+    Call `follow_up` in the transaction that records the recall, before its chain row. If it raises
+    `Unrecordable`, roll back, and record the recall with the verdict `unjudged` instead.
     """
 
     order: tuple[UUID, ...]
@@ -56,6 +57,14 @@ class Verdict:
     ranker_reason: RankerReason | None = None
     decision_id: UUID | None = None
     follow_up: Callable[[], object] = lambda: None
+
+    @property
+    def unjudged(self) -> "Verdict":
+        return Verdict(order=self.order, ranker_reason=RankerReason.ERROR)
+
+
+class Unrecordable(Exception):
+    """The judge's own tables refused a row."""
 
 
 class Reason(models.TextChoices):

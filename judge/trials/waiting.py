@@ -20,10 +20,11 @@ MAX_WAITING_CHARACTERS = 32_000_000
 CHARACTERS_A_TRIAL = 20_000
 # Trials that arrive together share their transactions, each of which locks the chain.
 GATHER_SECONDS = 0.5
+GATHER_SHARE_OF_DEADLINE = 0.1
 
 process = TrialProcess()
 _feeder = ThreadPoolExecutor(1, "judge-feeder")
-_lock = threading.Lock()
+_changed = threading.Condition()
 _gathered: list[Case] = []
 _waiting_characters = 0
 
@@ -32,29 +33,33 @@ def begin(case: Case) -> None:
     """Call it in the recall's transaction: a recall that is not answered sends nothing."""
     if _waiting_characters + _size(case) > MAX_WAITING_CHARACTERS:
         outbox.promise_record(case.judged, given_up=Reason.OVERLOADED)
-    elif outbox.promise_record(case.judged):
+    else:
+        outbox.promise_record(case.judged)
         transaction.on_commit(lambda: _enqueue(case), robust=True)
 
 
 def _enqueue(case: Case) -> None:
     global _waiting_characters
-    with _lock:
+    with _changed:
         if not _gathered:
             _feeder.submit(_hand_over)
         _gathered.append(case)
         _waiting_characters += _size(case)
+        if len(_gathered) == outbox.BATCH:
+            _changed.notify()
 
 
 def _hand_over() -> None:
     global _gathered, _waiting_characters
-    time.sleep(GATHER_SECONDS)
-    with _lock:
+    with _changed:
+        seconds = min(GATHER_SECONDS, GATHER_SHARE_OF_DEADLINE * _gathered[0].judged.seconds_left())
+        _changed.wait_for(lambda: len(_gathered) >= outbox.BATCH, seconds)
         cases, _gathered = _gathered, []
     try:
         process.run(cases)
     except Exception:
         logger.exception("%d trials did not reach the judge's trial process.", len(cases))
-    with _lock:
+    with _changed:
         _waiting_characters -= sum(map(_size, cases))
 
 

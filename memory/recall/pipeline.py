@@ -12,7 +12,7 @@ from django.utils import timezone
 from audit import chain
 from audit.proof.rows import Value, millionths
 from judge.policies import active_policy
-from judge.values import Verdict
+from judge.values import Unrecordable, Verdict
 from memory import events
 from memory.access import Access
 from memory.index.cache import readable_corpus
@@ -46,18 +46,26 @@ def recall(*, access: Access, question: Question) -> Recall:
         access, policy, recall_id=recall_id, query=question.query, candidates=candidates
     )
     outcome = replace(pack(candidates, question, judged_order=judgement.order), warnings=warnings)
+    # A second try is rare, and a savepoint would cost every trial two statements.
+    try:
+        return _record(access, Recall(recall_id, outcome, judgement))
+    except Unrecordable:
+        return _record(access, Recall(recall_id, outcome, judgement.unjudged))
 
-    record = _summary(access, outcome) | {
+
+def _record(access: Access, done: Recall) -> Recall:
+    judgement = done.judgement
+    record = _summary(access, done.outcome) | {
         "ranker": judgement.ranker,
         "ranker_reason": judgement.ranker_reason,
         "decision_id": str(judgement.decision_id) if judgement.decision_id else None,
     }
     with transaction.atomic():
-        keep_explanation(access, recall_id=recall_id, outcome=outcome)
-        capture_retrieval(access, tool="recall", retrieval_id=recall_id, outcome=outcome)
+        keep_explanation(access, recall_id=done.id, outcome=done.outcome)
+        capture_retrieval(access, tool="recall", retrieval_id=done.id, outcome=done.outcome)
         judgement.follow_up()
-        chain.append(events.RECALLED, actor=access.actor, ref=recall_id, data=record)
-    return Recall(recall_id, outcome, judgement)
+        chain.append(events.RECALLED, actor=access.actor, ref=done.id, data=record)
+    return done
 
 
 def search(*, access: Access, question: Question) -> tuple[UUID, Outcome]:

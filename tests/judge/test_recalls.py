@@ -293,20 +293,20 @@ def test_calls_pause_while_the_service_keeps_failing(jev, opt_in, agent, notes, 
 def test_no_chain_row_means_no_send_and_the_recall_still_answers(
     jev, opt_in, agent, notes, monkeypatch, run_background
 ):
-    def append_unless_judges(event, **fields):
-        if event.name.startswith("judge."):
+    def append_unless_judges(happenings):
+        if any(each.event.name.startswith("judge.") for each in happenings):
             raise OperationalError
-        return append(event, **fields)
+        return append(happenings)
 
     opt_in("on")
     monkeypatch.setattr(outbox, "GRACE", timedelta(0))
-    append = chain.append
-    monkeypatch.setattr(chain, "append", append_unless_judges)
+    append = chain.append_all
+    monkeypatch.setattr(chain, "append_all", append_unless_judges)
     reply = agent.recall(query=QUERY)
     assert (ranking_of(reply), order_of(reply)) == (("local", "error"), notes.local_order)
     assert not OutboxItem.objects.exists()
 
-    monkeypatch.setattr(chain, "append", append)
+    monkeypatch.setattr(chain, "append_all", append)
     run_background()
     record = record_of(reply)
     assert (record["ranker_reason"], record["disclosure"]) == ("error", "not_sent")

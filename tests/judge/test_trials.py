@@ -126,15 +126,17 @@ def test_a_recall_that_fails_starts_no_trial(held, agent, monkeypatch):
 
 
 def test_a_trial_that_cannot_be_stored_does_not_fail_its_recall(held, agent, notes, monkeypatch):
-    def insert_unless_judged(row):
-        if isinstance(row, JudgedRecall):
+    def insert_unless_judged(*rows):
+        if isinstance(rows[0], JudgedRecall):
             sql.run("INSERT INTO no_such_table VALUES (1)", [])
-        insert(row)
+        insert(*rows)
 
     insert = sql.insert
     monkeypatch.setattr(sql, "insert", insert_unless_judged)
-    assert order_of(agent.recall(query=QUERY)) == notes.local_order
-    assert held() == []
+    reply = agent.recall(query=QUERY)
+    assert (ranking_of(reply), order_of(reply)) == (("local", "error"), notes.local_order)
+    assert (decision_of(reply), held()) == (None, [])
+    assert Entry.objects.get(ref=reply["recall_id"]).content["data"]["decision_id"] is None
 
 
 def test_each_trial_in_a_batch_has_its_own_ending(jev, held, agent, acme, outsider, run_background):
