@@ -108,16 +108,24 @@ def _check_words(
 
 
 def _memory(candidate: Candidate) -> str:
-    """A title that was cut from a first line is left out: it may end in half of a card number."""
-    text = candidate.body
-    if len(candidate.title.encode()) + len(text.encode()) >= MEMORY_BYTES and candidate.passage:
+    title, text = candidate.title, candidate.body
+    if len(title.encode()) + len(text.encode()) >= MEMORY_BYTES and candidate.passage:
         text = widen(candidate.passage, within=text)
-    return text if candidate.title.endswith("…") else _with_title(candidate.title, text)
+    # A title that was taken from the note's first line may end in half of a card number.
+    if title.endswith("…"):
+        return text
+    opening = _opening(candidate.body)
+    if title and opening.startswith(title):
+        title = widen(title, within=opening)
+    return _with_title(title, text)
 
 
 def _with_title(title: str, text: str) -> str:
-    opening = " ".join(text[:OPENING_CHARACTERS].split()).lstrip("#>*- ")
-    return text if opening.startswith(title.rstrip("…")) else f"{title}\n{text}"
+    return text if _opening(text).startswith(title.rstrip("…")) else f"{title}\n{text}"
+
+
+def _opening(text: str) -> str:
+    return " ".join(text[:OPENING_CHARACTERS].split()).lstrip("#>*- ")
 
 
 def _hold_back(

@@ -215,7 +215,7 @@ def _find_in_tables(text: str) -> Counter[str]:
     found = set()
     for name, cell, is_heading in named_cells(text):
         heading = len(name) <= LONGEST_HEADING and HEADING.search(name.replace("*", ""))
-        if not heading or not cell:
+        if not heading or not cell.strip():
             continue
         word, *others = cell.split()
         if not heading["password"]:

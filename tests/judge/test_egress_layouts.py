@@ -40,6 +40,10 @@ pytestmark = pytest.mark.any_database
         "| service | API key |\n|---|---|\n| maps | Xk29vqLm3Xk29vqLm3 |",
         "user,password\nroot,Xk29!vqLm3",
         "user\tpassword\nroot\tXk29!vqLm3",
+        "USER    PASSWORD     PORT\nroot    Xk29!vqLm3   22",
+        "  service   api key\n  -------   -------\n  maps      Xk29vqLm3Xk29vqLm3",
+        "<table><tr><th>User</th><th>Password</th></tr><tr><td>root</td><td>Xk29!vqLm3</td></tr>",
+        '<TR>\n <TD class="k"><b>Password</b></TD>\n <TD>\n  <code>Xk29&amp;vqLm</code>\n </TD>',
     ],
 )
 def test_a_credential_is_found_away_from_its_name(text):
@@ -74,6 +78,10 @@ def test_a_credential_is_found_away_from_its_name(text):
         "| user | password changed | commit |\n|---|---|---|\n| root | March2026 | de89370 |",
         "| column | type |\n|---|---|\n| password | varchar(128) |",
         "| user | password |\n|---|---|\n\n| host | version |\n|---|---|\n| db | pg16beta1 |",
+        "USER    PASSWORD   COMMIT\nroot    required   de89370a\nci      ****       3f786850",
+        "Change the password.  Build2026 needs it.  Ask\nthe team.  Build2027 too.",
+        "<tr><th>Password</th><th>Build</th></tr><tr><td>&nbsp;</td><td>build2026</td></tr>",
+        "<table><tr><th>Password</th></tr></table><table><tr><td>pg16beta1</td></tr></table>",
         "2026-03-01\n2026-03-02\n2026-03-03  2026-03-04",
         "Ports:\n" + "\n".join(map(str, range(5430, 5470))),
         "Password:\nv2.3.10",
@@ -91,8 +99,21 @@ def test_account_numbers_may_be_padded_or_wrapped(gap):
     assert decide(candidate(text)).memories == ["[CARD]\n123, [CARD], [IBAN]\nnext"]
 
 
+def test_an_absurd_html_entity_is_only_text():
+    assert secret_kinds(f"<td>Password</td><td>none</td> &#{'9' * 5000};") == []
+
+
 def test_every_gap_in_a_card_may_be_wide():
     assert scrub("4111  1111  1111  1111")[0] == "[CARD]"
+
+
+def test_a_title_that_ends_inside_a_wrapped_card_is_widened():
+    start = "Pay with 4111 1111\n1111 1111 today."
+    long_note = candidate(
+        "Or ask.", title="Pay with 4111 1111", body=f"{start}{' So.' * 400} Or ask."
+    )
+    decision = decide(long_note, candidate(start, title="Pay with 4111 1111"))
+    assert decision.memories == ["Pay with [CARD]\nOr ask.", "Pay with [CARD] today."]
 
 
 def test_a_passage_that_ends_inside_a_wrapped_card_is_widened():
