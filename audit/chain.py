@@ -46,7 +46,9 @@ def append_all(happenings: Sequence[Happening]) -> list[Entry]:
         raise TransactionManagementError("A chain row belongs in its action's transaction.")
     if not happenings:
         return []
-    (log_id,) = {each.actor.organization_id.hex for each in happenings}
+    log_id = happenings[0].actor.organization_id.hex
+    if any(each.actor.organization_id.hex != log_id for each in happenings):
+        raise ValueError("Rows that are appended together belong to one organization.")
 
     # Updating the head first is what queues concurrent writers, on both databases.
     head = sql.run(

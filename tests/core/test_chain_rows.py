@@ -4,6 +4,7 @@ import hashlib
 import json
 
 import pytest
+from django.core.management import call_command
 from django.db import transaction
 
 from audit import chain
@@ -64,6 +65,21 @@ def test_a_recall_is_filed_under_its_id(agent, owner):
     assert (data["settings"]["top_k"], data["settings"]["max_age_days"]) == (3, 7)
     score = round(reply["results"][0]["score"] * 1e6)
     assert data["results"] == [{"note_id": note, "revision": 1, "score": score}]
+
+
+def test_rows_appended_together_link_like_any_others(owner, outsider):
+    def happening(person, number):
+        return chain.Happening(events.SEARCHED, person.actor, {"n": number}, None)
+
+    for numbers in [[0, 1, 2], [], [3], [4, 5]]:
+        with transaction.atomic():
+            chain.append_all([happening(owner, number) for number in numbers])
+    with pytest.raises(ValueError, match="one organization"), transaction.atomic():
+        chain.append_all([happening(owner, 6), happening(outsider, 7)])
+
+    appended = Entry.objects.filter(event="read.search").order_by("seq")
+    assert [entry.content["data"]["n"] for entry in appended] == list(range(6))
+    call_command("verify_chain")
 
 
 def test_a_row_refuses_floats(owner):

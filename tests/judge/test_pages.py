@@ -128,6 +128,8 @@ def test_a_trace_shows_only_readable_titles_and_notices_tampering(opt_in, shared
     assert all(result["note_id"] in page for result in reply["results"])
     assert "private plan" not in page
     assert QUERY not in page
+    assert "<script>alert" in page
+    assert "<script>alert" not in console.get(trace_of(reply["recall_id"])).text
     assert console.get(trace_of(uuid.uuid4())).status_code == 404
 
     call_command("checkpoint")
