@@ -85,10 +85,17 @@ def _conclude(
 ) -> None:
     """`policy` and `obstacle` are those of now, which the recall may not have seen."""
     judged, decision = case.judged, checked.decision
-    if policy.version != case.policy.version and not decision.reason:
-        decision = check.refusal(Detail.POLICY_CHANGED)
-    erased = Reason.ERASED if policy.erasures != case.policy.erasures else None
-    reason = decision.reason or erased or obstacle
+    if not decision.reason:
+        if policy.mode == Mode.OFF:
+            obstacle = Reason.OPTED_OUT
+        elif policy.version != case.policy.version:
+            decision = check.refusal(Detail.POLICY_CHANGED)
+        elif policy.erasures != case.policy.erasures:
+            obstacle = Reason.ERASED
+        elif not judged.seconds_left():
+            # Its own check was in time, but not the rest of its batch, or the wait for the lock.
+            decision = check.refusal(Detail.CHECK_TOO_SLOW)
+    reason = decision.reason or obstacle
 
     # A hold stops a request that is otherwise ready, so its record shows what would have left.
     seal = checked.seal if reason in (None, Reason.OPERATOR_HOLD) else None

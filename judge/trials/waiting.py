@@ -76,7 +76,7 @@ def keep_ready(*, wanted: bool) -> None:
 
 
 def finish(seconds: float) -> None:
-    """Give the trials so far this long to end, and then stop the process."""
+    """Give the trials so far this long to end, and then stop the process for good."""
     give_up_at = time.monotonic() + seconds
     wait([_feeder.submit(lambda: None)], seconds)
-    process.stop(max(give_up_at - time.monotonic(), 0))
+    process.close(max(give_up_at - time.monotonic(), 0))

@@ -32,7 +32,7 @@ class TrialsInThisProcess:
     def run(self, cases):
         running.run(pickle.loads(pickle.dumps(cases)))
 
-    def stop(self, seconds):
+    def close(self, seconds):
         pass
 
 

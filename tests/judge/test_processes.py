@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 from datetime import timedelta
 
 import pytest
@@ -12,7 +11,7 @@ from redis import Redis
 from judge import request, tasks, workers
 from judge.models import JudgedRecall, OutboxItem
 from tests.judge.conftest import PATIENT_MS, QUERY, decision_of, order_of, ranking_of, record_of
-from tests.support.processes import eventually, is_running
+from tests.support.processes import children_of, eventually, is_running
 
 PATIENT = {
     "HEARTWOOD_JUDGE_DEADLINE_MS": PATIENT_MS,
@@ -51,12 +50,7 @@ def test_embedded_in_the_server(live, jev, opt_in, agent, notes, acme, run_backg
 
 
 def trial_processes(server):
-    found = subprocess.run(
-        ["pgrep", "-P", str(server.popen.pid), "-f", "judge.trials"],
-        capture_output=True,
-        check=False,
-    )
-    return [int(pid) for pid in found.stdout.split()]
+    return children_of(server.popen.pid, "judge.trials")
 
 
 def test_a_server_keeps_a_trial_process_only_while_there_is_a_trial(

@@ -14,7 +14,8 @@ from audit import chain
 from audit.models import Entry
 from heartwood import sql
 from heartwood.actor import Actor
-from judge import dispatch, outbox, request, service, tasks
+from heartwood.classification import Level
+from judge import dispatch, outbox, preparing, request, service, tasks
 from judge.models import JudgedRecall, Mode, OutboxItem, Service
 from judge.policies import set_policy
 from judge.trials import running, waiting
@@ -69,11 +70,32 @@ def test_a_trial_notices_what_changed_before_its_check(jev, held, opt_in, agent,
     assert (record_of(reply)["reason"], record_of(reply)["request_hash"]) == ("erased", None)
 
     reply = agent.recall(query=QUERY)
-    opt_in("off")
+    opt_in("trial", Level.PUBLIC)
     running.run(held())
     record = record_of(reply)
     assert (record["detail"], record["request_hash"]) == ("policy_changed", None)
+
+    opt_in("trial", Level.INTERNAL)
+    reply = agent.recall(query=QUERY)
+    opt_in("off")
+    running.run(held())
+    assert (record_of(reply)["reason"], record_of(reply)["request_hash"]) == ("opted_out", None)
     assert jev.received == []
+
+
+def test_a_trial_that_its_batch_makes_late_gets_no_request(jev, held, agent, monkeypatch):
+    def decide_slowly(policy, query, *rest):
+        if "Slow" in query:
+            cases[0].judged.deadline = timezone.now()
+        return decide(policy, query, *rest)
+
+    late, slow = agent.recall(query=QUERY), agent.recall(query=f"{QUERY} Slow")
+    cases, decide = held(), preparing.decide
+    monkeypatch.setattr(preparing, "decide", decide_slowly)
+    running.run(cases)
+    assert (record_of(late)["detail"], record_of(late)["request_hash"]) == ("check_too_slow", None)
+    assert record_of(slow)["disclosure"] == "answered"
+    assert len(jev.received) == 1
 
 
 def test_a_lost_trial_is_recorded_once_and_never_sent(
@@ -87,7 +109,9 @@ def test_a_lost_trial_is_recorded_once_and_never_sent(
     assert ending_of(reply) == ("unchecked", "interrupted", "not_sent")
     assert [each["note_id"] for each in record_of(reply)["candidates"]] == notes.local_order
     assert not rows_of(reply, "judge.prepared").exists()
-    assert "never checked" in words(org_admin.console().get(trace_of(decision_of(reply))))
+    page = words(org_admin.console().get(trace_of(decision_of(reply))))
+    assert "never checked" in page
+    assert "Found" not in page
     assert (jev.received, service.state().failures) == ([], 0)
 
 

@@ -19,6 +19,13 @@ def is_listening(port):
     return False
 
 
+def children_of(pid, command):
+    found = subprocess.run(
+        ["pgrep", "-P", str(pid), "-f", command], capture_output=True, check=False
+    )
+    return [int(each) for each in found.stdout.split()]
+
+
 def is_running(pid):
     """An orphan that has ended may stay listed, as a zombie."""
     listed = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, check=False)
