@@ -11,6 +11,8 @@ from tests.support.processes import Process, free_port
 
 ROOT = Path(__file__).resolve().parents[2]
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
+# Made once: a new client loads every trusted certificate, and polling would keep a core busy.
+POLLER = httpx2.Client(trust_env=False, limits=httpx2.Limits(max_keepalive_connections=0))
 
 
 class Server(Process):
@@ -21,7 +23,7 @@ class Server(Process):
 
     def is_ready(self):
         try:
-            return httpx2.get(f"{self.url}/healthz", trust_env=False).status_code == 200
+            return POLLER.get(f"{self.url}/healthz").status_code == 200
         except httpx2.TransportError:
             return False
 
