@@ -16,10 +16,10 @@ POLLER = httpx2.Client(trust_env=False, limits=httpx2.Limits(max_keepalive_conne
 
 
 class Server(Process):
-    def __init__(self, arguments, log_path, **popen_options):
+    def __init__(self, command, log_path, **popen_options):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        super().__init__([*MANAGE, *arguments, "--port", self.port], log_path, **popen_options)
+        super().__init__([*command, "--port", self.port], log_path, **popen_options)
 
     def is_ready(self):
         try:
@@ -31,7 +31,8 @@ class Server(Process):
 class Installation:
     """One data folder and database. Keyword arguments to its methods are environment variables."""
 
-    def __init__(self, log_dir, **environment):
+    def __init__(self, log_dir, *, checkout=ROOT, **environment):
+        self.command = [sys.executable, str(checkout / "manage.py")]
         self.log_dir = Path(log_dir)
         self.environment = environment
         self.processes = []
@@ -46,7 +47,7 @@ class Installation:
 
     def manage(self, *arguments, check=True, **environment):
         done = subprocess.run(
-            [*MANAGE, *map(str, arguments)],
+            [*self.command, *map(str, arguments)],
             env=self.environ(**environment),
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -59,7 +60,7 @@ class Installation:
         return done
 
     def serve(self, *arguments, command="serve", **environment):
-        return self._start(Server, [command, *arguments], environment)
+        return self._start(Server, [*self.command, command, *arguments], environment)
 
     def celery(self, *arguments, **environment):
         """For example `celery("worker", "--pool=threads", REDIS_URL=redis.url)`."""
