@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
@@ -18,7 +18,7 @@ import django
 
 T = TypeVar("T")
 
-MANAGE = [sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py")]
+CHECKOUT = Path(__file__).resolve().parents[1]
 WORKER = [sys.executable, "-m", "celery", "--app=heartwood", "--quiet", "worker"]
 BULK = 500
 
@@ -46,9 +46,13 @@ def installation(database_url: str = "", redis_url: str = "") -> Iterator[Path]:
         yield Path(folder)
 
 
-def manage(*arguments: str) -> str:
-    done = subprocess.run([*MANAGE, *arguments], stdout=subprocess.PIPE, text=True, check=True)
-    return done.stdout.strip()
+def manage_py(checkout: Path = CHECKOUT) -> list[str]:
+    return [sys.executable, str(checkout / "manage.py")]
+
+
+def manage(*arguments: str, checkout: Path = CHECKOUT, environment: Mapping[str, str] = {}) -> str:
+    command = [*manage_py(checkout), *arguments]
+    return subprocess.check_output(command, env={**os.environ, **environment}, text=True).strip()
 
 
 def new_token(organization: str, spaces: Iterable[str] = ()) -> str:
@@ -81,14 +85,18 @@ class Server:
 
 @contextmanager
 def serving(
-    workers: int = 1, queues: Sequence[str] = ("celery",), **environment: str
+    workers: int = 1,
+    queues: Sequence[str] = ("celery",),
+    checkout: Path = CHECKOUT,
+    /,
+    **environment: str,
 ) -> Iterator[Server]:
     """With a Redis, it also runs a Celery worker for each of the `queues`."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [*MANAGE, "serve", "--port", str(port), "--workers", str(workers)]
+    command = [*manage_py(checkout), "serve", "--port", str(port), "--workers", str(workers)]
     with ExitStack() as stack:
-        if os.environ["REDIS_URL"]:
+        if os.environ.get("REDIS_URL"):
             for queue in queues:
                 stack.enter_context(
                     _running([*WORKER, f"--queues={queue}", f"--hostname={queue}"], environment)

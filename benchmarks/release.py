@@ -1,0 +1,75 @@
+"""A recall's time against another checkout's, such as a release's, measured in turn.
+
+python -m benchmarks.release CHECKOUT --locomo PATH [--database-urls OURS THEIRS]
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from benchmarks import locomo
+from benchmarks.harness import CHECKOUT, Client, manage, milliseconds_each, p95, report, serving
+
+ROUNDS = 3
+TURN = 25
+SLOWER_AT_MOST = 1.05
+
+
+@contextmanager
+def client_of(checkout: Path, database_url: str, spaces: list[str]) -> Iterator[Client]:
+    """Set up by commands alone, which every release has."""
+    with tempfile.TemporaryDirectory(prefix="heartwood-benchmark-") as folder:
+        environment = {"HEARTWOOD_DATA_DIR": folder, "DATABASE_URL": database_url, "REDIS_URL": ""}
+        run = partial(manage, checkout=checkout, environment=environment)
+        run("migrate")
+        run("download_model")
+        run("create_org", "team")
+        run("create_member", "team", "member")
+        for space in spaces:
+            run("create_space", "team", space, "--member", "member")
+        token = run("create_token", "team", "member", "benchmark")
+        with serving(1, (), checkout, **environment) as server:
+            yield Client(server, token)
+
+
+def time_recalls(client: Client, calls: list[dict[str, str]]) -> list[float]:
+    return milliseconds_each(lambda call: client.call("recall", top_k=10, **call), calls)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checkout", type=Path)
+    parser.add_argument("--locomo", type=Path, required=True, help="A LoCoMo JSON file.")
+    parser.add_argument("--database-urls", nargs=2, default=["", ""], help="Two empty databases.")
+    options = parser.parse_args()
+    conversations = locomo.read(options.locomo)[:3]
+    spaces = [each.space for each in conversations]
+    calls = [{"space": c.space, "query": query} for c in conversations for query, _ in c.questions]
+
+    with (
+        client_of(CHECKOUT, options.database_urls[0], spaces) as ours,
+        client_of(options.checkout.resolve(), options.database_urls[1], spaces) as theirs,
+    ):
+        times: dict[Client, list[float]] = {ours: [], theirs: []}
+        for client in times:
+            client.store([note for each in conversations for note in each.notes])
+            time_recalls(client, calls[::TURN])
+        for start in [*range(0, len(calls), TURN)] * ROUNDS:
+            for client, taken in times.items():
+                taken += time_recalls(client, calls[start : start + TURN])
+
+    print(f"     p95: {p95(times[ours]):.2f} / {p95(times[theirs]):.2f} ms")
+    now, before = median(times[ours]), median(times[theirs])
+    figure = f"{now:.2f} / {before:.2f} ms = {now / before:.3f}"
+    holds = now / before <= SLOWER_AT_MOST
+    report("Median / the other's", figure, f"at most {SLOWER_AT_MOST}", holds=holds)
+    sys.exit(0 if holds else 1)
+
+
+if __name__ == "__main__":
+    main()
