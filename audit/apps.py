@@ -7,5 +7,4 @@ class AuditConfig(AppConfig):
     name = "audit"
 
     def ready(self) -> None:
-        import_module("audit.alerts")
-        import_module("audit.chain_events")
+        import_module("audit.chain.alerts")

@@ -1,8 +1,8 @@
-"""The registry of chain events. Each app declares its own in an `events` module."""
+"""Chain events, and this app's own. Each app declares its events in an `events` module."""
 
 from dataclasses import dataclass
 
-from heartwood.discovery import import_app_modules
+from audit.proof.walk import GAP_EVENT
 
 
 @dataclass(frozen=True)
@@ -24,5 +24,13 @@ def declare(name: str, phrase: str) -> Event:
 
 
 def all_events() -> dict[str, Event]:
-    import_app_modules("events")
     return dict(sorted(_registry.items()))
+
+
+CHAIN_EXPORTED = declare("chain.exported", "exported the chain")
+GAP_ACCEPTED = declare(GAP_EVENT, "accepted a gap in the chain")
+
+
+CLEARED = declare("retrieval_audit.cleared", "cleared their agents' audit")
+EXPORTED = declare("retrieval_audit.exported", "exported their agents' audit")
+RETENTION_SET = declare("retrieval_audit.retention_set", "set how long agents' audits are kept")

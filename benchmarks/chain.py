@@ -52,10 +52,10 @@ class Figures:
 
 
 def measure(sizes: list[int]) -> Iterator[Figures]:
-    from audit.inclusion import receipt_for
+    from audit.chain.inclusion import receipt_for
+    from audit.chain.signing import sign_checkpoint
+    from audit.chain.verification import verify_chain
     from audit.models import Entry
-    from audit.signing import sign_checkpoint
-    from audit.verification import verify_chain
     from benchmarks.chain_data import ChainFiller
 
     filler = ChainFiller()

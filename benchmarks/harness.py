@@ -88,8 +88,7 @@ def serving(
     workers: int = 1,
     queues: Sequence[str] = ("celery",),
     checkout: Path = CHECKOUT,
-    /,
-    **environment: str,
+    environment: Mapping[str, str] = {},
 ) -> Iterator[Server]:
     """With a Redis, it also runs a Celery worker for each of the `queues`."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -113,8 +112,12 @@ def serving(
 
 
 @contextmanager
-def _running(command: list[str], environment: dict[str, str]) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE) as process:
+def _running(
+    command: list[str], environment: Mapping[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(
+        command, env={**os.environ, **environment}, stdout=subprocess.PIPE
+    ) as process:
         try:
             yield process
         finally:

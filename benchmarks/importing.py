@@ -47,7 +47,7 @@ def write_samples(folder: Path, *, rows: int, files: int) -> None:
 
 
 def measure(folder: Path, space: str, what: str) -> bool:
-    from memory.index.model import current_model
+    from memory.index.embedder import current_embedder
     from memory.index.passages import passage_text
     from memory.models import Passage
 
@@ -55,13 +55,13 @@ def measure(folder: Path, space: str, what: str) -> bool:
     command = partial(manage, "import_notes", str(folder / space), *member, "--verbosity", "0")
     importing, importing_cpu = timed(command)
 
-    model = current_model()
+    model = current_embedder()
     passages = Passage.objects.filter(note__space__slug=space)
     if model is None or passages.exclude(model=model.id).exists():
         raise RuntimeError("The import left notes without vectors.")
     columns = passages.values_list("note__current__title", "note__current__body", "start", "end")
     texts = [passage_text(*row) for row in columns]
-    embedding, embedding_cpu = timed(lambda: [model.embed(text) for text in texts])
+    embedding, embedding_cpu = timed(lambda: [model.embed_passage(text) for text in texts])
     again, _ = timed(command)
 
     ratio = importing / embedding

@@ -179,7 +179,8 @@ def main() -> None:
         harness.manage("set_judge", ORGANIZATION, "--mode", "on")
         behave("slow")
         with harness.serving(
-            queues=["celery", "judge"], HEARTWOOD_JUDGE_DEADLINE_MS=str(options.deadline_ms)
+            queues=["celery", "judge"],
+            environment={"HEARTWOOD_JUDGE_DEADLINE_MS": str(options.deadline_ms)},
         ) as server:
             client = Client(server, token)
             client.store(notes(options.notes))

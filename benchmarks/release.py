@@ -33,7 +33,7 @@ def client_of(checkout: Path, database_url: str, spaces: list[str]) -> Iterator[
         for space in spaces:
             run("create_space", "team", space, "--member", "member")
         token = run("create_token", "team", "member", "benchmark")
-        with serving(1, (), checkout, **environment) as server:
+        with serving(queues=(), checkout=checkout, environment=environment) as server:
             yield Client(server, token)
 
 

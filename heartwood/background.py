@@ -7,14 +7,16 @@ timer, so a lost message delays work but never loses it.
 
 import logging
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
 from django.db import close_old_connections, connections, transaction
+from django.utils.module_loading import autodiscover_modules
 
 from heartwood.celery import app
-from heartwood.discovery import import_app_modules
+from heartwood.health import Finding, State, probe
 from heartwood.logs import describe
 
 logger = logging.getLogger(__name__)
@@ -26,7 +28,9 @@ BEAT_STAND_IN = 3
 MORE = object()
 
 _sweeps: list["Sweep"] = []
+_woken: defaultdict[str, threading.Event] = defaultdict(threading.Event)
 _stopping = threading.Event()
+PING_SECONDS = 0.5
 
 
 class Sweep:
@@ -37,17 +41,13 @@ class Sweep:
         self.gap = gap
         # Wake-ups that piled up while no worker ran are not worth running one by one.
         self.expires = max(every, 60)
-        self._woken = threading.Event()
+        self._woken = _woken[name]
 
         def run() -> None:
             if drain() is MORE:
                 self._run_again()
 
         self._task = app.task(name=name, shared=False)(run)
-
-    def wake(self) -> None:
-        """Ask for a run once the current transaction commits. Never blocks and never fails."""
-        transaction.on_commit(self._woken.set)
 
     def _run_again(self) -> None:
         if settings.REDIS_URL:
@@ -99,6 +99,11 @@ def sweep(name: str, *, every: float, gap: float = 0.25) -> Callable[[Callable[[
     return register
 
 
+def wake(name: str) -> None:
+    """Ask for a sweep's run once the current transaction commits. Never blocks and never fails."""
+    transaction.on_commit(_woken[name].set)
+
+
 def publish(task: Any, *args: str, **options: Any) -> bool:
     """Hand a task to Redis with one attempt. Returns whether the broker took it."""
     try:
@@ -111,7 +116,7 @@ def publish(task: Any, *args: str, **options: Any) -> bool:
 
 
 def all_sweeps() -> list[Sweep]:
-    import_app_modules("tasks")
+    autodiscover_modules("tasks")
     return list(_sweeps)
 
 
@@ -137,3 +142,28 @@ def stop(threads: list[threading.Thread]) -> None:
         each._woken.set()
     for thread in threads:
         thread.join(timeout=5)
+
+
+def broker_answers() -> bool:
+    import redis
+    from redis.backoff import NoBackoff
+    from redis.retry import Retry
+
+    try:
+        with redis.Redis.from_url(
+            settings.REDIS_URL,
+            socket_timeout=PING_SECONDS,
+            socket_connect_timeout=PING_SECONDS,
+            retry=Retry(NoBackoff(), 0),
+        ) as client:
+            return bool(client.ping())
+    except (redis.RedisError, ValueError):
+        return False
+
+
+@probe("broker")
+def broker_health() -> Finding:
+    """Reads and writes go on without Redis, so it is never `DOWN`."""
+    if not settings.REDIS_URL or broker_answers():
+        return Finding(State.OK)
+    return Finding(State.DEGRADED, "Redis does not answer, so background work is waiting.")

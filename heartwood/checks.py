@@ -12,7 +12,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from heartwood import environment
-from heartwood.broker import broker_answers
+from heartwood.background import broker_answers
 
 LOOPBACK_NAMES = {"localhost", "127.0.0.1", "[::1]", "::1"}
 OLDEST_SQLITE = (3, 35)

@@ -76,7 +76,7 @@ def database(name: str, *, sqlite_file: Path, pool_size: int) -> dict[str, Any]:
         environ.Env.db_url_config(value) if value else {"NAME": str(sqlite_file)}
     )
     if not value.lower().startswith("postgres"):
-        config["ENGINE"] = "heartwood.backends.sqlite3"
+        config["ENGINE"] = "heartwood.db.sqlite3"
         config["CONN_MAX_AGE"] = None
         config["OPTIONS"] = {
             "timeout": 20,
@@ -85,7 +85,7 @@ def database(name: str, *, sqlite_file: Path, pool_size: int) -> dict[str, Any]:
             ),
         }
     else:
-        config["ENGINE"] = "heartwood.backends.postgresql"
+        config["ENGINE"] = "heartwood.db.postgresql"
         config["CONN_HEALTH_CHECKS"] = True
         config["OPTIONS"] = {
             # A database that vanishes, or a lock that is never released, must not hang a call.

@@ -84,7 +84,7 @@ INSTALLED_APPS = [
     "audit",
     "judge",
     "memory",
-    "heartwood.console.apps.ConsoleConfig",
+    "heartwood.apps.ConsoleConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -98,7 +98,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "heartwood.middleware.machine_routes",
+    "heartwood.server.middleware.machine_routes",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -133,6 +133,7 @@ SPECTACULAR_SETTINGS = {
 
 # The console
 
+CONSOLE_URLS = ["heartwood.urls", "audit.urls", "judge.urls", "memory.urls"]
 AUTH_USER_MODEL = "heartwood.User"
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
@@ -207,7 +208,12 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
 # With Celery's defaults, publishing to a silent Redis blocks for minutes.
 CELERY_TASK_PUBLISH_RETRY = False
-CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2}
+CELERY_BROKER_TRANSPORT_OPTIONS = {
+    "socket_timeout": 2,
+    "socket_connect_timeout": 2,
+    # A message is only a hint. Putting one back into a Redis that has just gone kills the worker.
+    "ack_emulation": False,
+}
 
 LOGGING = {
     "version": 1,

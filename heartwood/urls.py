@@ -1,12 +1,33 @@
+"""The server's routes, and the pages of the console's frame. Each app lists its own likewise."""
+
 from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from heartwood.console import account, home
+from heartwood.console.pages import GET_AND_POST, POST, Nav, Page, Section, open_to
+from heartwood.console.requests import Audience
 from heartwood.health import healthz
+
+# Under /console/.
+pages = [
+    *open_to(
+        Audience.ANYONE,
+        Page("login/", account.sign_in, "login", GET_AND_POST),
+        Page("logout/", account.sign_out, "logout", POST),
+    ),
+    *open_to(
+        Audience.SIGNED_IN,
+        Page("", home.home, "index"),
+        Page("password/", account.change_password, "password_change", GET_AND_POST),
+        Page("switch/", account.switch_organization, "switch_organization", POST),
+    ),
+]
+navigation = [Nav("index", "Home", "home", Section.START)]
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("healthz", healthz, name="healthz"),
-    path("api/v1/", include("memory.api.urls")),
+    path("api/v1/", include("memory.urls")),
     path("console/", admin.site.urls),
 ]

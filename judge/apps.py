@@ -7,4 +7,5 @@ class JudgeConfig(AppConfig):
     name = "judge"
 
     def ready(self) -> None:
+        import_module("judge.events")
         import_module("judge.lifecycle")

@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 
 from audit import chain
 from audit.proof.rows import Value
-from heartwood import sql
 from heartwood.actor import Actor
 from heartwood.classification import Level
+from heartwood.db import sql
 from judge import events
 from judge.models import Mode, Policy
 

@@ -15,12 +15,12 @@ from django.conf import settings
 from django.utils import timezone
 
 from heartwood.actor import Actor
-from judge import outbox, records
-from judge.dispatch import dispatch
+from judge import records, trials
+from judge.calls import outbox
+from judge.calls.dispatch import dispatch
+from judge.calls.prepare import Case, prepare
 from judge.models import Disclosure, JudgedRecall, Mode, Policy, Stage
-from judge.preparing import Case, prepare
-from judge.trials import waiting
-from judge.values import Candidate, RankerReason, Reason, Reply, Verdict
+from judge.values import JudgeCandidate, Ordering, RankerReason, Reason, Reply
 
 logger = logging.getLogger(__name__)
 
@@ -28,22 +28,27 @@ POLL_SECONDS = 0.01
 
 
 def judge_recall(
-    *, policy: Policy, actor: Actor, recall_id: UUID, query: str, candidates: Sequence[Candidate]
-) -> Verdict:
+    *,
+    policy: Policy,
+    actor: Actor,
+    recall_id: UUID,
+    query: str,
+    candidates: Sequence[JudgeCandidate],
+) -> Ordering:
     """Order candidates that come best first, under an active policy. Never raises.
 
     Call it outside any transaction: it commits rows of its own, and may wait for the network.
     """
     local_order = tuple(candidate.note_id for candidate in candidates)
     if not candidates:
-        return Verdict(order=local_order, ranker_reason=RankerReason.NO_CANDIDATES)
+        return Ordering(order=local_order, ranker_reason=RankerReason.NO_CANDIDATES)
 
     judged = _new_judged_recall(policy, actor, recall_id)
     judged.draft = records.draft(judged, policy, candidates)
     case = Case(judged=judged, policy=policy, query=query, candidates=candidates)
-    local = partial(Verdict, order=local_order, decision_id=judged.id)
+    local = partial(Ordering, order=local_order, decision_id=judged.id)
     if policy.mode == Mode.TRIAL:
-        return local(ranker_reason=RankerReason.TRIAL, follow_up=partial(waiting.begin, case))
+        return local(ranker_reason=RankerReason.TRIAL, follow_up=partial(trials.begin, case))
 
     # Preparing changes `judged`, even if its transaction then fails.
     unchecked = copy(judged)

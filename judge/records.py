@@ -16,16 +16,16 @@ from django.utils import timezone
 from audit.models import Entry
 from audit.proof.rows import millionths
 from judge import events
+from judge.calls.request import Seal
 from judge.egress.check import Decision
 from judge.models import Disclosure, JudgedRecall, Mode, Policy
 from judge.policies import terms
-from judge.request import Seal
-from judge.values import Candidate, Detail, Ranker, RankerReason, Reason, Reply, Verdict
+from judge.values import Detail, JudgeCandidate, Ordering, Ranker, RankerReason, Reason, Reply
 
 Record = dict[str, Any]
 
 
-def draft(judged: JudgedRecall, policy: Policy, candidates: Sequence[Candidate]) -> Record:
+def draft(judged: JudgedRecall, policy: Policy, candidates: Sequence[JudgeCandidate]) -> Record:
     """All that is known before the egress check."""
     return {
         "decision_id": str(judged.id),
@@ -104,11 +104,11 @@ def in_jevs_order(record: Mapping[str, Any]) -> list[dict[str, Any]]:
     return sorted(record["candidates"], key=lambda candidate: -candidate["probability"])
 
 
-def verdict_of(record: Record) -> Verdict:
+def verdict_of(record: Record) -> Ordering:
     """What the caller gets is read from the record, so the two cannot disagree."""
     ranker = Ranker(record["ranker"])
     candidates = in_jevs_order(record) if ranker is Ranker.JEV else record["candidates"]
-    return Verdict(
+    return Ordering(
         order=tuple(UUID(candidate["note_id"]) for candidate in candidates),
         ranker=ranker,
         ranker_reason=record["ranker_reason"] and RankerReason(record["ranker_reason"]),

@@ -5,7 +5,8 @@ from celery.signals import worker_ready
 
 from heartwood.background import sweep
 from heartwood.celery import app
-from judge import outbox, sending, workers
+from judge.calls import outbox, workers
+from judge.calls.send import send_requests
 
 # Only the workers on this queue need the API key and a way out.
 QUEUE = "judge"
@@ -13,7 +14,7 @@ QUEUE = "judge"
 
 @app.task(name="judge.send")
 def send(*decision_ids: str) -> None:
-    sending.send([UUID(each) for each in decision_ids])
+    send_requests([UUID(each) for each in decision_ids])
 
 
 @sweep("judge.settle_overdue", every=5)

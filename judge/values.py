@@ -13,7 +13,7 @@ MAX_CANDIDATES = 20
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Candidate:
+class JudgeCandidate:
     """`passage` is the stretch of `body` that matched best, for when the whole is too long."""
 
     note_id: UUID
@@ -45,11 +45,11 @@ class RankerReason(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Verdict:
+class Ordering:
     """The candidates' note IDs, best first, and who put them in that order.
 
     Call `follow_up` in the transaction that records the recall, before its chain row. If it raises
-    `Unrecordable`, roll back, and record the recall with the verdict `unjudged` instead.
+    `Unrecordable`, roll back, and record the recall with `unjudged` instead.
     """
 
     order: tuple[UUID, ...]
@@ -59,8 +59,8 @@ class Verdict:
     follow_up: Callable[[], object] = lambda: None
 
     @property
-    def unjudged(self) -> "Verdict":
-        return Verdict(order=self.order, ranker_reason=RankerReason.ERROR)
+    def unjudged(self) -> "Ordering":
+        return Ordering(order=self.order, ranker_reason=RankerReason.ERROR)
 
 
 class Unrecordable(Exception):

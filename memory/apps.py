@@ -7,4 +7,5 @@ class MemoryConfig(AppConfig):
     name = "memory"
 
     def ready(self) -> None:
-        import_module("memory.status")
+        import_module("memory.health")
+        import_module("memory.integrity.commitments")

@@ -1,3 +1,4 @@
+import json
 import os
 import uuid
 
@@ -7,6 +8,7 @@ from django.db import connection
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from audit.models import Entry
 from heartwood import background
 from heartwood.actor import Actor
 from memory.accounts.organizations import create_organization
@@ -24,7 +26,11 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.path.parent.name == "system":
+            item.add_marker("slow")
     if ON_POSTGRESQL:
         left_out = [item for item in items if item.get_closest_marker("any_database")]
         config.hook.pytest_deselected(items=left_out)
@@ -160,3 +166,19 @@ def team(acme, owner, teammate, org_admin):
 @pytest.fixture
 def agent(owner):
     return owner.agent("assistant")
+
+
+@pytest.fixture(autouse=True)
+def _quick_hashing(monkeypatch):
+    monkeypatch.setattr("django.contrib.auth.hashers.PBKDF2PasswordHasher.iterations", 1)
+
+
+@pytest.fixture
+def rows(db):
+    """The chain's rows for one event, oldest first."""
+
+    def of_event(event):
+        entries = Entry.objects.filter(event=event).order_by("seq")
+        return [json.loads(row) for row in entries.values_list("row", flat=True)]
+
+    return of_event

@@ -1,1 +1,1 @@
-"""The console's pages for the two logs. Every module here is found automatically."""
+"""The chain's pages. `audit.urls` lists their routes."""

@@ -14,46 +14,30 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
-from audit import signing
-from audit.alerts import Source, standing_alerts
-from audit.console.chain_filters import LARGEST_SEQ, ChainFilters
-from audit.console.chain_words import fields_of, indented, sentences
-from audit.exporting import export_to_zip
-from audit.inclusion import receipt_for, standing_of
+from audit.chain import signing
+from audit.chain.alerts import AlertSource, standing_alerts
+from audit.chain.exporting import export_to_zip
+from audit.chain.inclusion import receipt_for, standing_of
+from audit.chain.store import CheckpointStore
+from audit.chain.verification import verify_chain
+from audit.chain.verification_runs import request_verification
+from audit.console.sentences import fields_of, indented, sentences
 from audit.models import Entry, Log
-from audit.models.checkpoints import Verification
+from audit.models.chain import Verification
 from audit.proof.faults import Fault
 from audit.proof.receipts import Receipt
-from audit.store import CheckpointStore
-from audit.tasks.verifications import request_verification
-from audit.verification import verify_chain
 from heartwood.console import home
-from heartwood.console.pages import GET_AND_POST, POST, Nav, Section, page
 from heartwood.console.requests import Audience, ConsoleRequest
 from heartwood.errors import NotFound, Refusal, Unavailable
 
-ROWS_A_PAGE = 50
+LARGEST_SEQ = 2**63 - 1
 OVERDUE_AFTER = timedelta(minutes=5)
-ADMINS = Audience.ADMINS
 ALERT_TITLES = {
-    Source.SIGNING: "The chain is not being signed",
-    Source.VERIFICATION: "The chain failed verification",
+    AlertSource.SIGNING: "The chain is not being signed",
+    AlertSource.VERIFICATION: "The chain failed verification",
 }
 
 
-@page("chain/", name="chain", audience=ADMINS, nav=Nav("Chain", "chain", Section.ORGANIZATION, 40))
-def chain(request: ConsoleRequest) -> HttpResponse:
-    filters = ChainFilters(request.GET, request.organization)
-    entries = list(filters.entries()[: ROWS_A_PAGE + 1])
-    context = {
-        "filters": filters,
-        "sentences": sentences(request.organization.id, entries[:ROWS_A_PAGE]),
-        "older_than": entries[-2].seq if len(entries) > ROWS_A_PAGE else None,
-    }
-    return render(request, "console/chain/page.html", context | _status(request))
-
-
-@page("chain/verify/", name="chain_verify", audience=ADMINS, methods=GET_AND_POST)
 def verify(request: ConsoleRequest) -> HttpResponse:
     if request.method == "POST":
         if Log.objects.filter(id=request.organization.id).exists():
@@ -62,11 +46,10 @@ def verify(request: ConsoleRequest) -> HttpResponse:
             # There is no chain to file a result under, but this raises the alert.
             verify_chain(request.organization.id)
     if request.htmx:
-        return render(request, "console/chain/status.html", _status(request))
+        return render(request, "console/chain/status.html", status_of(request))
     return redirect("admin:chain")
 
 
-@page("chain/checkpoint/", name="chain_checkpoint", audience=ADMINS, methods=GET_AND_POST)
 def checkpoint(request: ConsoleRequest) -> HttpResponse:
     if request.method == "POST":
         with _storage_faults():
@@ -76,11 +59,10 @@ def checkpoint(request: ConsoleRequest) -> HttpResponse:
     with _storage_faults():
         key = signing.signing_key().verifier
     command = f"heartwood verify_export DIR --key '{key}'"
-    context = _status(request) | {"key": str(key), "command": command}
+    context = status_of(request) | {"key": str(key), "command": command}
     return render(request, "console/chain/checkpoint.html", context)
 
 
-@page("chain/export/", name="chain_export", audience=ADMINS, methods=POST)
 def export(request: ConsoleRequest) -> FileResponse:
     with _storage_faults(), ExitStack() as unless_sent:
         file = unless_sent.enter_context(tempfile.TemporaryFile())
@@ -91,7 +73,6 @@ def export(request: ConsoleRequest) -> FileResponse:
     return FileResponse(file, as_attachment=True, filename=name)
 
 
-@page("chain/rows/<int:seq>/", name="chain_row", audience=ADMINS)
 def row(request: ConsoleRequest, seq: int) -> HttpResponse:
     entry = _entry(request, seq)
     with _storage_faults():
@@ -106,7 +87,6 @@ def row(request: ConsoleRequest, seq: int) -> HttpResponse:
     return render(request, "console/chain/row.html", context)
 
 
-@page("chain/rows/<int:seq>/receipt/", name="chain_row_receipt", audience=ADMINS, methods=POST)
 def row_receipt(request: ConsoleRequest, seq: int) -> HttpResponse:
     return download(receipt_for(_entry(request, seq)))
 
@@ -120,7 +100,7 @@ def download(receipt: Receipt) -> HttpResponse:
     )
 
 
-@home.attention(ADMINS)
+@home.attention(Audience.ADMINS)
 def chain_alerts(request: ConsoleRequest) -> Iterator[home.Attention]:
     for source, message in standing_alerts(request.organization.id).items():
         yield home.Attention(
@@ -132,10 +112,10 @@ def chain_alerts(request: ConsoleRequest) -> Iterator[home.Attention]:
         )
 
 
-@home.attention(ADMINS)
+@home.attention(Audience.ADMINS)
 def overdue_checkpoint(request: ConsoleRequest) -> Iterator[home.Attention]:
     """With no signer running, nothing is refused, so no alert would say so."""
-    status = _status(request)
+    status = status_of(request)
     first_unsigned = Entry.objects.filter(
         log_id=request.organization.id, seq=status["rows"] - status["unsigned_rows"]
     )
@@ -150,7 +130,7 @@ def overdue_checkpoint(request: ConsoleRequest) -> Iterator[home.Attention]:
         )
 
 
-def _status(request: ConsoleRequest) -> dict[str, Any]:
+def status_of(request: ConsoleRequest) -> dict[str, Any]:
     log_id = request.organization.id
     last = signed_at = None
     # Whatever hides the checkpoint also stops the signing, whose alert explains it.
@@ -163,8 +143,8 @@ def _status(request: ConsoleRequest) -> dict[str, Any]:
         "checkpoint": last,
         "signed_at": signed_at,
         "unsigned_rows": max(rows - (last.size if last else 0), 0),
-        "signing_alert": alerts.get(Source.SIGNING),
-        "verification_alert": alerts.get(Source.VERIFICATION),
+        "signing_alert": alerts.get(AlertSource.SIGNING),
+        "verification_alert": alerts.get(AlertSource.VERIFICATION),
         "verification": Verification.objects.filter(log_id=log_id).first(),
     }
 

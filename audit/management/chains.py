@@ -3,8 +3,8 @@
 from argparse import ArgumentParser
 from uuid import UUID
 
-from audit.signing import all_log_ids, slug_of
-from audit.store import CheckpointStore
+from audit.chain.signing import all_log_ids, slug_of
+from audit.chain.store import CheckpointStore
 from heartwood.errors import NotFound
 
 

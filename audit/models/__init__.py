@@ -1,4 +1,4 @@
-from audit.models import checkpoints, retrieval
+from audit.models import retrieval
 from audit.models.chain import Entry, Log
 
-__all__ = ["Entry", "Log", "checkpoints", "retrieval"]
+__all__ = ["Entry", "Log", "retrieval"]

@@ -14,7 +14,7 @@ from django.db.models import Q
 from heartwood.models import Organization, User
 
 
-class Tool(models.TextChoices):
+class AuditedTool(models.TextChoices):
     SEARCH = "search", "Search"
     RECALL = "recall", "Recall"
     OPEN = "get_note", "Open"
@@ -65,7 +65,7 @@ class Ask(models.Model):
     time = models.DateTimeField()
     token_id = models.UUIDField()
     agent_name = models.CharField(max_length=100)
-    tool = models.CharField(max_length=16, choices=Tool)
+    tool = models.CharField(max_length=16, choices=AuditedTool)
     query = models.TextField(blank=True, help_text="Empty when get_note found its note.")
     settings = models.JSONField(default=dict, help_text="The other arguments, by their names.")
 

@@ -35,7 +35,7 @@ class Cursor:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection:
+class History:
     trail_id: int
     since: datetime
     tool: str = ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from audit import chain
+from audit import chain, events
 from audit.models.retrieval import (
     BlindSpot,
     DayTally,
@@ -13,7 +13,7 @@ from audit.models.retrieval import (
     QueryTally,
     Trail,
 )
-from audit.retrieval import events, trails
+from audit.retrieval import trails
 from audit.retrieval.retention import cutoff, retention_days
 from audit.retrieval.spots import discount_misses
 from audit.retrieval.tallies import count_lines

@@ -7,9 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from audit import chain
+from audit import chain, events
 from audit.models.retrieval import Line, Retention
-from audit.retrieval import events
 from heartwood.actor import Actor
 from heartwood.errors import Invalid
 

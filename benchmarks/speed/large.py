@@ -14,11 +14,11 @@ SMALL_CACHE_MB = 8
 
 def measure(conversations: list[Conversation], *, notes: int, spaces: int) -> list[bool]:
     from benchmarks.speed.stores import Filler
-    from memory.index.model import current_model
+    from memory.index.embedder import current_embedder
 
-    model = current_model()
-    assert model is not None
-    filler = Filler([note["body"] for each in conversations[:3] for note in each.notes], model)
+    embedder = current_embedder()
+    assert embedder is not None
+    filler = Filler([note["body"] for each in conversations[:3] for note in each.notes], embedder)
     queries = list(dict.fromkeys(query for each in conversations for query, _ in each.questions))
     token = new_token("large", ["tenth", "whole"])
     filler.fill(token, "tenth", notes // 10)
@@ -60,7 +60,7 @@ def _growth(token: str, queries: list[str], notes: int) -> list[bool]:
 def _many_spaces(tokens: list[str], queries: list[str]) -> bool:
     """With a cache that a quarter of the spaces would fill, memory must stop growing."""
     peaks = []
-    with serving(HEARTWOOD_INDEX_MEMORY_MB=str(SMALL_CACHE_MB)) as server:
+    with serving(environment={"HEARTWOOD_INDEX_MEMORY_MB": str(SMALL_CACHE_MB)}) as server:
         for half in (tokens[: len(tokens) // 2], tokens[len(tokens) // 2 :]):
             for number, token in enumerate(half):
                 Client(server, token).call("recall", query=queries[number % len(queries)])

@@ -16,12 +16,12 @@ def main(folder: str, unused_port: int) -> None:
     from mem0 import Memory
 
     no_llm = {"api_key": "unused", "openai_base_url": f"http://127.0.0.1:{unused_port}/v1"}
-    model = {"model": "sentence-transformers/all-MiniLM-L6-v2"}
+    embedder = {"model": "sentence-transformers/all-MiniLM-L6-v2"}
     store = {"path": f"{folder}/vectors", "embedding_model_dims": 384}
     memory = Memory.from_config(
         {
             "llm": {"provider": "openai", "config": no_llm},
-            "embedder": {"provider": "huggingface", "config": model},
+            "embedder": {"provider": "huggingface", "config": embedder},
             "vector_store": {"provider": "qdrant", "config": store},
             "history_db_path": f"{folder}/history.db",
         }

@@ -17,17 +17,17 @@ Query = tuple[str, str]  # A space and a question.
 
 
 def measure(conversations: list[Conversation], mem0_python: Path | None) -> list[bool]:
-    from memory.index.model import current_model
+    from memory.index.embedder import current_embedder
 
-    model = current_model()
-    assert model is not None
+    embedder = current_embedder()
+    assert embedder is not None
     notes = [note for each in conversations for note in each.notes]
     queries = list(
         dict.fromkeys((c.space, query) for c in conversations for query, _ in c.questions)
     )
     token = new_token("small", [each.space for each in conversations])
 
-    embedding = sum(milliseconds_each(model.embed, (note["body"] for note in notes)))
+    embedding = sum(milliseconds_each(embedder.embed_passage, (note["body"] for note in notes)))
     with serving() as server:
         client = Client(server, token)
         (importing,) = milliseconds_each(client.store, [notes])
@@ -38,7 +38,7 @@ def measure(conversations: list[Conversation], mem0_python: Path | None) -> list
         for start in range(0, len(queries), 50):
             turn = queries[start : start + 50]
             recalls += milliseconds_each(lambda query: _recall(client, query), turn)
-            inference += milliseconds_each(lambda query: model.embed(query[1]), turn)
+            inference += milliseconds_each(lambda query: embedder.embed_query(query[1]), turn)
     with serving(workers=2) as server:
         _rate(server, token, queries, CLIENTS)
         rates = [[_rate(server, token, queries, n) for n in (1, CLIENTS)] for _ in range(ROUNDS)]

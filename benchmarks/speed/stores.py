@@ -6,10 +6,10 @@ import numpy as np
 from django.db import connection, transaction
 
 from benchmarks.harness import BULK
-from memory.access import authenticate
-from memory.index.embedding import pending
-from memory.index.model import Model
-from memory.notes.creating import Draft, create_notes
+from memory.authentication import authenticate
+from memory.index.embedder import Embedder
+from memory.index.vectors import pending
+from memory.notes.drafts import Draft, create_notes
 
 THREAD_LENGTH = 20
 NOISE = 12
@@ -18,11 +18,11 @@ NOISE = 12
 class Filler:
     """Each note is a real turn with a few words added, and that turn's vector with noise."""
 
-    def __init__(self, turns: list[str], model: Model) -> None:
+    def __init__(self, turns: list[str], embedder: Embedder) -> None:
         self._turns = [turn for turn in turns if len(turn) < 400]
         self._words = sorted({word for turn in turns for word in turn.split() if len(word) < 16})
-        self._vectors = np.array([model.embed(turn) for turn in self._turns])
-        self._model = model
+        self._vectors = np.array([embedder.embed_passage(turn) for turn in self._turns])
+        self._model = embedder
         self._random = random.Random(0)
         self._noise = np.random.default_rng(0)
 

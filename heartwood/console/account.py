@@ -9,8 +9,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 
-from heartwood.console.pages import GET_AND_POST, POST, page
-from heartwood.console.requests import Audience, ConsoleRequest, enter_organization
+from heartwood.console.requests import ConsoleRequest, enter_organization
 from heartwood.errors import NotFound
 from heartwood.models import User
 
@@ -39,19 +38,16 @@ class ChangePasswordForm(PasswordChangeForm):
         self.fields["new_password2"].help_text = ""
 
 
-@page("login/", name="login", audience=Audience.ANYONE, methods=GET_AND_POST)
 def sign_in(request: ConsoleRequest) -> HttpResponseBase:
     view = LoginView.as_view(form_class=SignInForm, template_name="console/account/sign_in.html")
     return view(request)
 
 
-@page("logout/", name="logout", audience=Audience.ANYONE, methods=POST)
 def sign_out(request: ConsoleRequest) -> HttpResponse:
     auth.logout(request)
     return redirect("admin:login")
 
 
-@page("password/", name="password_change", audience=Audience.SIGNED_IN, methods=GET_AND_POST)
 @sensitive_post_parameters()
 def change_password(request: ConsoleRequest) -> HttpResponse:
     form = ChangePasswordForm(request.user, request.POST or None)
@@ -62,7 +58,6 @@ def change_password(request: ConsoleRequest) -> HttpResponse:
     return render(request, "console/account/password.html", {"form": form})
 
 
-@page("switch/", name="switch_organization", audience=Audience.SIGNED_IN, methods=POST)
 def switch_organization(request: ConsoleRequest) -> HttpResponse:
     for membership in request.memberships:
         if membership.organization.slug == request.POST.get("organization"):

@@ -8,7 +8,6 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.safestring import SafeString
 
-from heartwood.console.pages import Nav, Section, page
 from heartwood.console.requests import Audience, ConsoleRequest
 
 Item = TypeVar("Item")
@@ -68,7 +67,6 @@ stats = Slot[Stat]()
 panels = Slot[SafeString]()
 
 
-@page("", name="index", audience=Audience.SIGNED_IN, nav=Nav("Home", "home", Section.START))
 def home(request: ConsoleRequest) -> HttpResponse:
     context = {
         "attention": sorted(attention.collect(request), key=lambda card: URGENCY.index(card.tone)),

@@ -1,18 +1,20 @@
-"""The registry of pages and fragments, and the checks that every one of them passes through."""
+"""A page's route, and the checks that every request for one passes through."""
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, TypeVar
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.db import InterfaceError, OperationalError
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path, reverse
+from django.utils.module_loading import import_string
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -30,8 +32,7 @@ from heartwood.errors import (
 
 logger = logging.getLogger(__name__)
 
-Row = TypeVar("Row", bound=Model)
-View = TypeVar("View", bound=Callable[..., HttpResponseBase])
+Stored = TypeVar("Stored", bound=Model)
 
 GET, POST, GET_AND_POST = ("GET",), ("POST",), ("GET", "POST")
 
@@ -56,24 +57,26 @@ class Section(Enum):
 class Nav:
     """A page's entry in the navigation. It stays lit on every page below that page's route."""
 
+    page: str
     label: str
     icon: str
     section: Section
     order: int = 50
 
-
-@dataclass(frozen=True, kw_only=True)
-class Page:
-    route: str
-    name: str
-    view: Callable[..., HttpResponseBase]
-    audience: Audience
-    methods: tuple[str, ...]
-    nav: Nav | None
-
     @property
     def url(self) -> str:
-        return reverse(f"admin:{self.name}")
+        return reverse(f"admin:{self.page}")
+
+
+@dataclass(frozen=True)
+class Page:
+    """Serves a view at /console/<route>, under the URL name `admin:<name>`."""
+
+    route: str
+    view: Callable[..., HttpResponseBase]
+    name: str
+    methods: tuple[str, ...] = GET
+    audience: Audience = Audience.MEMBERS
 
     def url_pattern(self) -> URLPattern:
         @never_cache
@@ -105,36 +108,27 @@ class Page:
         return self.view(request, **arguments)
 
 
-_pages: dict[str, Page] = {}
+def open_to(audience: Audience, *pages: Page) -> list[Page]:
+    return [replace(page, audience=audience) for page in pages]
 
 
-def page(
-    route: str,
-    *,
-    name: str,
-    audience: Audience = Audience.MEMBERS,
-    methods: tuple[str, ...] = GET,
-    nav: Nav | None = None,
-) -> Callable[[View], View]:
-    """Serve a view at /console/<route>, under the URL name `admin:<name>`."""
-
-    def register(view: View) -> View:
-        if name in _pages:
-            raise ValueError(f"Two console pages are named {name}.")
-        _pages[name] = Page(
-            route=route, name=name, view=view, audience=audience, methods=methods, nav=nav
-        )
-        return view
-
-    return register
-
-
+@cache
 def all_pages() -> list[Page]:
     """Fixed routes come first, so that no route with a parameter can hide one."""
-    return sorted(_pages.values(), key=lambda each: each.route.count("<"))
+    return sorted(_from_each_app("pages"), key=lambda each: each.route.count("<"))
 
 
-def find(visible: QuerySet[Row], row_id: UUID) -> Row:
+def navigation_for(request: ConsoleRequest) -> list[Nav]:
+    opens = {page.name for page in all_pages() if page.audience.includes(request)}
+    entries = [entry for entry in _from_each_app("navigation") if entry.page in opens]
+    return sorted(entries, key=lambda entry: (list(Section).index(entry.section), entry.order))
+
+
+def _from_each_app(name: str) -> list[Any]:
+    return [each for urls in settings.CONSOLE_URLS for each in import_string(f"{urls}.{name}")]
+
+
+def find(visible: QuerySet[Stored], row_id: UUID) -> Stored:
     """Fetch a row from those that the viewer may see. Forbidden and absent look the same."""
     if (row := visible.filter(pk=row_id).first()) is None:
         raise NotFound(NOT_FOUND)

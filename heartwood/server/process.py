@@ -14,7 +14,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from uvicorn.supervisors import Multiprocess
 
-from heartwood.commands import has_unapplied_migrations
+from heartwood.management.base import has_unapplied_migrations
 
 MIGRATION_LOCK_ID = int.from_bytes(b"hwmigrat")
 SHUTDOWN_SECONDS = 30

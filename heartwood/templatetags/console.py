@@ -17,7 +17,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from heartwood.classification import Level
-from heartwood.console.pages import Section, all_pages
+from heartwood.console.pages import Section, navigation_for
 from heartwood.console.requests import ConsoleRequest
 
 register = template.Library()
@@ -117,10 +117,7 @@ def emptystate(content: str, icon_name: str, heading: str) -> SafeString:
 
 @register.inclusion_tag("console/parts/navigation.html")
 def navigation(request: ConsoleRequest) -> dict[str, Any]:
-    entries = [
-        (page.nav, page.url) for page in all_pages() if page.nav and page.audience.includes(request)
-    ]
-    entries.sort(key=lambda entry: (list(Section).index(entry[0].section), entry[0].order))
+    entries = [(nav, nav.url) for nav in navigation_for(request)]
     above_here = [
         url
         for nav, url in entries
@@ -132,10 +129,17 @@ def navigation(request: ConsoleRequest) -> dict[str, Any]:
     }
 
 
+@register.simple_tag(takes_context=True)
+def list_link(context: template.RequestContext, url: str) -> SafeString:
+    keeps_search = context.request.POST.get("q")
+    return format_html('href="{0}" hx-post="{0}"' if keeps_search else 'href="{0}"', url)
+
+
 @register.inclusion_tag("console/parts/list_filters.html")
 def list_filters(change_list: ChangeList) -> dict[str, Any]:
     specs: list[Any] = change_list.filter_specs
-    return {"filters": [(spec.title, list(spec.choices(change_list))) for spec in specs]}
+    offered = [spec for spec in specs if spec.lookup_choices]
+    return {"filters": [(spec.title, list(spec.choices(change_list))) for spec in offered]}
 
 
 @register.inclusion_tag("console/parts/list_table.html")

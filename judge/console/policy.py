@@ -11,10 +11,9 @@ from django.urls import reverse
 
 from heartwood.console import home
 from heartwood.console.forms import LevelField
-from heartwood.console.pages import GET_AND_POST, Nav, Section, page
 from heartwood.console.requests import Audience, ConsoleRequest
-from judge import service, workers
-from judge.console.recalls import judged_recalls
+from judge.admin import judged_recalls
+from judge.calls import breaker, workers
 from judge.egress import scanner
 from judge.models import Mode, Policy
 from judge.policies import active_policy, configured_destination, current_policy, set_policy
@@ -33,13 +32,6 @@ class PolicyForm(forms.Form):
     consents_to = forms.CharField(required=False)
 
 
-@page(
-    "judge/",
-    name="judge",
-    audience=Audience.ADMINS,
-    methods=GET_AND_POST,
-    nav=Nav("Judge", "judge", Section.ORGANIZATION, order=30),
-)
 def policy_page(request: ConsoleRequest) -> HttpResponse:
     policy, destination = current_policy(request.organization.id), configured_destination()
     form = PolicyForm(
@@ -85,7 +77,7 @@ def _problems(policy: Policy) -> list[str]:
             f"The judge's address has changed from {policy.destination} to "
             f"{configured_destination()}. Nothing is sent until an admin saves the policy again."
         )
-    if obstacle := service.obstacle():
+    if obstacle := breaker.obstacle():
         problems.append(f"{obstacle.label}. Nothing is sent for now.")
     if problem := workers.problem():
         problems.append(f"{problem} Until an operator sees to that, recalls keep the local order.")

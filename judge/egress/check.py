@@ -11,7 +11,7 @@ from heartwood.classification import Level
 from judge.egress import scanner
 from judge.egress.scanner import SecretScanner
 from judge.egress.text import normalize, trim, widen
-from judge.values import Candidate, Detail, Reason
+from judge.values import Detail, JudgeCandidate, Reason
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def refusal(detail: Detail) -> Decision:
 
 
 def check(
-    query: str, candidates: Sequence[Candidate], *, ceiling: Level, seconds: float
+    query: str, candidates: Sequence[JudgeCandidate], *, ceiling: Level, seconds: float
 ) -> Decision:
     """Never raises: a check that fails, or takes more than `seconds`, holds the recall back."""
     give_up_at = time.monotonic() + seconds
@@ -58,7 +58,7 @@ def check(
         return refusal(Detail.CHECK_FAILED)
 
 
-def _check_labels(candidates: Sequence[Candidate], ceiling: Level) -> Decision | None:
+def _check_labels(candidates: Sequence[JudgeCandidate], ceiling: Level) -> Decision | None:
     labelled = {
         Reason.OVER_CEILING: [each.note_id for each in candidates if each.classification > ceiling],
         Reason.PERSONAL_DATA: [each.note_id for each in candidates if each.personal_data],
@@ -71,7 +71,7 @@ def _check_labels(candidates: Sequence[Candidate], ceiling: Level) -> Decision |
 
 
 def _check_words(
-    query: str, candidates: Sequence[Candidate], secrets: SecretScanner, give_up_at: float
+    query: str, candidates: Sequence[JudgeCandidate], secrets: SecretScanner, give_up_at: float
 ) -> Decision:
     # Imported late, like the scanner, so that an installation without a judge never loads it.
     from judge.egress.scrubber import scrub
@@ -107,7 +107,7 @@ def _check_words(
     return Decision(findings=replaced, query=query, memories=memories)
 
 
-def _memory(candidate: Candidate) -> str:
+def _memory(candidate: JudgeCandidate) -> str:
     title, text = candidate.title, candidate.body
     if len(title.encode()) + len(text.encode()) >= MEMORY_BYTES and candidate.passage:
         text = widen(candidate.passage, within=text)
@@ -130,7 +130,7 @@ def _opening(text: str) -> str:
 
 def _hold_back(
     reason: Reason,
-    candidates: Sequence[Candidate],
+    candidates: Sequence[JudgeCandidate],
     found: Sequence[Counter[str]],
     replaced: Counter[str],
 ) -> Decision:

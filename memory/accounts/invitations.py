@@ -16,10 +16,9 @@ from heartwood.errors import Conflict, Forbidden, Invalid, NotFound
 from heartwood.models import Membership, User
 from memory import events
 from memory.accounts.enrolment import default_clearance, enrol
-from memory.accounts.locking import lock_membership, lock_organization
 from memory.accounts.names import clean_invited_username, clean_line
-from memory.models import Space, Token
-from memory.models.invitations import Invitation
+from memory.accounts.organizations import lock_membership, lock_organization
+from memory.models import Invitation, Space, Token
 
 LIFETIME = timedelta(days=7)
 

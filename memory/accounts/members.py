@@ -9,8 +9,8 @@ from heartwood.models import Membership, Organization, User
 from memory import events
 from memory.accounts.enrolment import default_clearance, enrol
 from memory.accounts.invitations import withdraw_invitation
-from memory.accounts.locking import lock_membership
 from memory.accounts.names import clean_username
+from memory.accounts.organizations import lock_membership
 from memory.models import Token
 
 

@@ -7,8 +7,8 @@ from heartwood.actor import Actor
 from heartwood.errors import Conflict, Forbidden, Invalid
 from heartwood.models import Membership, Organization
 from memory import events
-from memory.accounts.locking import lock_membership
 from memory.accounts.names import clean_slug
+from memory.accounts.organizations import lock_membership
 from memory.models import PERSONAL, Grant, Scope, Space
 
 

@@ -13,8 +13,8 @@ from heartwood.errors import Conflict, Forbidden, Invalid
 from heartwood.models import Membership
 from memory import events
 from memory.access import access_for_member
-from memory.accounts.locking import lock_membership, lock_organization
 from memory.accounts.names import clean_agent_name
+from memory.accounts.organizations import lock_membership, lock_organization
 from memory.models import Scope, Space, Token
 
 SECRET_PREFIX = "hw_"

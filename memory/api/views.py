@@ -1,5 +1,6 @@
 """One view for each tool, derived from its definition."""
 
+import json
 from collections.abc import Callable
 from typing import Any, ClassVar, NoReturn
 
@@ -14,6 +15,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from heartwood.errors import (
+    Invalid,
     NotFound,
     RateLimited,
     Refusal,
@@ -21,10 +23,11 @@ from heartwood.errors import (
     WrongMethod,
 )
 from heartwood.server.body import request_too_large
-from memory.access import Access, authenticate
-from memory.api.bodies import parse_json
+from memory.access import Access
 from memory.api.schema import error_responses
-from memory.tools.registry import Tool, database_faults_as_unavailable, find_tool
+from memory.authentication import authenticate
+from memory.tools.registry import find_tool
+from memory.tools.tool import Tool, database_faults_as_unavailable
 
 
 class BearerToken(BaseAuthentication):
@@ -95,3 +98,16 @@ def _body(request: Request) -> bytes:
         return request.body
     except RequestDataTooBig:
         raise request_too_large() from None
+
+
+def parse_json(body: bytes) -> object:
+    try:
+        return json.loads(body.strip() or b"{}", parse_constant=_refuse_constant)
+    except RecursionError:
+        raise Invalid("The request's JSON is nested too deeply.") from None
+    except ValueError as error:
+        raise Invalid(f"The request is not valid JSON in UTF-8: {error}.") from None
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")

@@ -1,1 +1,1 @@
-"""The console's pages for notes, agents and access. Every module here is found automatically."""
+"""The console's pages for notes, agents and access. `memory.urls` lists their routes."""

@@ -1,31 +1,35 @@
 """A member's agents: making, renaming and revoking their tokens."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin, messages
-from django.db.models import F, Q, QuerySet
+from django.contrib import messages
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.safestring import SafeString
 
 from heartwood.classification import Level
+from heartwood.console import home
 from heartwood.console.errors import refusals_on
 from heartwood.console.forms import LevelField
-from heartwood.console.lists import ScopedModelAdmin, list_page
-from heartwood.console.pages import GET_AND_POST, POST, Nav, Section, find, page
+from heartwood.console.pages import find
 from heartwood.console.requests import ConsoleRequest
-from heartwood.templatetags.console import level_badge, when
 from memory.access import access_for_member
 from memory.accounts import tokens
 from memory.accounts.names import MAX_NAME
 from memory.console.actions import agent_actions
+from memory.console.clients import Setup, bridge_command, setups
 from memory.models import Scope, Token
 
+WEEK = timedelta(days=7)
 SCOPE_LABELS = {Scope.WRITE: "Read and write", Scope.READ: "Read only"}
 
 
@@ -77,37 +81,11 @@ class TokenForm(RenameForm):
         fields["spaces"].choices = [(space.slug, space.slug) for space in spaces]
 
 
-@list_page(Token, "agents/", name="agents", nav=Nav("Agents", "agent", Section.AGENTS, order=10))
-class AgentList(ScopedModelAdmin[Token]):
-    change_list_template = "console/agents/list.html"
-    list_display = ["agent", "access", "level", "last_used", "status"]
-    search_fields = ["name", "prefix"]
-    search_help_text = "Find an agent"
-
-    def scope(self, request: ConsoleRequest) -> QuerySet[Token]:
-        return own_tokens(request).order_by(F("revoked_at").desc(nulls_first=True), "name")
-
-    @admin.display(ordering="name")
-    def agent(self, token: Token) -> str:
-        return render_to_string("console/agents/name.html", {"token": token})
-
-    @admin.display(ordering="scope")
-    def access(self, token: Token) -> str:
-        return SCOPE_LABELS[Scope(token.scope)]
-
-    @admin.display(description="clearance", ordering="clearance")
-    def level(self, token: Token) -> str:
-        return level_badge(token.clearance)
-
-    @admin.display(ordering="last_used_at")
-    def last_used(self, token: Token) -> str:
-        return when(token.last_used_at)
-
-    def status(self, token: Token) -> str:
-        return render_to_string("console/agents/status.html", {"token": token})
+def _setups(secret: str) -> list[Setup]:
+    url = settings.PUBLIC_URL
+    return setups(url=url, token=secret, bridge=bridge_command(url))
 
 
-@page("agents/new/", name="agent_new", methods=GET_AND_POST)
 def new_agent(request: ConsoleRequest) -> HttpResponse:
     form = TokenForm(request)
     if form.is_valid():
@@ -123,12 +101,16 @@ def new_agent(request: ConsoleRequest) -> HttpResponse:
                 expires_at=chosen["days"] and timezone.now() + timedelta(days=chosen["days"]),
             )
             # No redirect: the secret would have to be stored to survive one.
-            context = {"token": token, "secret": secret, "public_url": settings.PUBLIC_URL}
+            context = {
+                "token": token,
+                "secret": secret,
+                "public_url": settings.PUBLIC_URL,
+                "setups": _setups(secret),
+            }
             return render(request, "console/agents/created.html", context)
     return render(request, "console/agents/new.html", {"form": form})
 
 
-@page("agents/<uuid:token_id>/", name="agent", methods=GET_AND_POST)
 def agent(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
     token = find(own_tokens(request), token_id)
     form = RenameForm(request.POST or None, initial={"name": token.name})
@@ -144,13 +126,12 @@ def agent(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
         "clearance": min(token.clearance, request.actor.clearance),
         "spaces": token.spaces.filter(grants__membership=request.membership).order_by("slug"),
         "actions": agent_actions.offered(request, token),
-        "secret": "YOUR_TOKEN",
+        "setups": _setups("YOUR_TOKEN"),
         "public_url": settings.PUBLIC_URL,
     }
     return render(request, "console/agents/agent.html", context)
 
 
-@page("agents/<uuid:token_id>/first-call/", name="agent_first_call")
 def first_call(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
     token = find(own_tokens(request), token_id)
     if token.is_live and not token.last_used_at:
@@ -158,7 +139,6 @@ def first_call(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
     return render(request, "console/agents/first_call.html", {"token": token})
 
 
-@page("agents/<uuid:token_id>/revoke/", name="agent_revoke", methods=POST)
 def revoke(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
     revocable = request.organization.tokens.all() if request.actor.is_admin else own_tokens(request)
     token = find(revocable, token_id)
@@ -168,3 +148,41 @@ def revoke(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
     if owner and owner != request.membership:
         return redirect("admin:member", owner.id)
     return redirect("admin:agents")
+
+
+@home.attention()
+def expiring_tokens(request: ConsoleRequest) -> Iterator[home.Attention]:
+    now = timezone.now()
+    for token in own_tokens(request).filter(
+        revoked_at=None, last_used_at__isnull=False, expires_at__range=(now - WEEK, now + WEEK / 2)
+    ):
+        state = "has expired" if token.has_expired else "expires soon"
+        yield home.Attention(
+            title=f"The token of “{token.name}” {state}",
+            detail="Make the agent a new one if it is still in use, and revoke this one.",
+            url=reverse("admin:agent", args=[token.id]),
+            icon="key",
+        )
+
+
+@home.panels(order=5)
+def first_steps(request: ConsoleRequest) -> Iterator[SafeString]:
+    done = {
+        "has_agent": own_tokens(request).exists(),
+        "has_call": own_tokens(request).exclude(last_used_at=None).exists(),
+        "has_note": access_for_member(request.membership).notes().exists(),
+    }
+    if not all(done.values()):
+        yield render_to_string("console/home/first_steps.html", done)
+
+
+@home.stats(order=11)
+def live_agents(request: ConsoleRequest) -> Iterator[home.Stat]:
+    live = own_tokens(request).filter(is_live())
+    yield home.Stat(
+        label="Agents",
+        value=live.count(),
+        detail=f"{live.filter(last_used_at__gt=timezone.now() - WEEK).count()} used in 7 days",
+        url=reverse("admin:agents"),
+        icon="agent",
+    )

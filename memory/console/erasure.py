@@ -11,25 +11,18 @@ from django.urls import reverse
 
 from heartwood.console.actions import Action
 from heartwood.console.errors import refusals_on
-from heartwood.console.pages import GET_AND_POST, Nav, Section, page
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
 from heartwood.models import Membership
 from memory.access import access_for_member
 from memory.console.actions import member_actions, note_actions, space_actions
-from memory.erasure.erasing import Preview, erase, preview_erasure
+from memory.erasure.erase import Preview, erase, preview_erasure
 from memory.erasure.targets import Selector
 from memory.models import Note, Space
 
 NOTES_LISTED = 20
 
 
-@page(
-    "erase/",
-    name="erase",
-    methods=GET_AND_POST,
-    nav=Nav("Erase", "erase", Section.MEMORY, order=40),
-)
 def erasure(request: ConsoleRequest) -> HttpResponse:
     """What to erase is posted, so that a person's name stays out of the browser's history."""
     tabs = _tabs(request)

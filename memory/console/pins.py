@@ -13,24 +13,23 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from heartwood.console.actions import Action
-from heartwood.console.pages import POST, Nav, Section, page
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid, NotFound
-from memory.access import Access, OpenSpace, access_for_member, access_for_token
+from memory.access import Access, OpenSpace, access_for_member
+from memory.authentication import access_for_token
 from memory.console.actions import agent_actions, note_actions
 from memory.console.agents import is_live, own_tokens
-from memory.models import PERSONAL, Note, Token
-from memory.models.pins import MAX_SET_NAME_CHARS, Pin
-from memory.pins import arranging
-from memory.pins.loading import assemble_context, load_context
-from memory.pins.reading import grouped, pinned_among, visible_pins
+from memory.models import MAX_SET_NAME_CHARS, PERSONAL, Note, Pin, Token
+from memory.pins import layout
+from memory.pins.context import assemble_context, load_context
+from memory.pins.visibility import grouped, pinned_among, visible_pins
 from memory.recall.question import DEFAULT_BUDGET_WORDS, MAX_BUDGET_WORDS
 from memory.tools.context import PinnedContext, reply_for
 
 SUGGESTIONS = 6
 
 
-class PreviewForm(forms.Form):
+class ContextForm(forms.Form):
     """The arguments of `load_context`, for one of the viewer's own agents."""
 
     budget = forms.IntegerField(label="Word budget", min_value=1, max_value=MAX_BUDGET_WORDS)
@@ -57,7 +56,6 @@ class PreviewForm(forms.Form):
         }
 
 
-@page("context/", name="pins", nav=Nav("Pinned context", "pin", Section.MEMORY, order=20))
 def pins(request: ConsoleRequest) -> HttpResponse:
     access = access_for_member(request.membership)
     space = access.space(request.GET.get("space", PERSONAL))
@@ -79,7 +77,6 @@ def pins(request: ConsoleRequest) -> HttpResponse:
     return render(request, "console/pins/page.html", context | _preview(request, access))
 
 
-@page("context/suggestions/", name="pin_suggestions")
 def suggestions(request: ConsoleRequest) -> HttpResponse:
     access = access_for_member(request.membership)
     space = access.space(request.GET.get("space", PERSONAL))
@@ -87,10 +84,9 @@ def suggestions(request: ConsoleRequest) -> HttpResponse:
     return render(request, "console/pins/suggestions.html", context)
 
 
-@page("context/reply/", name="pin_reply")
 def reply(request: ConsoleRequest) -> HttpResponse:
     """The tool's very reply. It shows the notes' text, so it is recorded as the viewer's read."""
-    form = PreviewForm(request, access_for_member(request.membership))
+    form = ContextForm(request, access_for_member(request.membership))
     if not form.is_valid():
         raise Invalid("Choose one of your agents and a word budget.")
     call = form.call()
@@ -100,7 +96,6 @@ def reply(request: ConsoleRequest) -> HttpResponse:
     return render(request, "console/pins/reply.html", context)
 
 
-@page("context/notes/<uuid:note_id>/", name="pin_choose")
 def choose(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
     access = access_for_member(request.membership)
     note = access.note(note_id)
@@ -113,14 +108,13 @@ def choose(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
     return render(request, "console/pins/note.html", context)
 
 
-@page("context/add/", name="pin_add", methods=POST)
 def add(request: ConsoleRequest) -> HttpResponse:
     try:
         note_id = UUID(request.POST.get("note_id", ""))
     except ValueError:
         raise Invalid("Choose a note to pin.") from None
     space = request.POST.get("space", PERSONAL)
-    arranging.pin_note(
+    layout.pin_note(
         access=access_for_member(request.membership),
         note_id=note_id,
         space=space,
@@ -130,18 +124,17 @@ def add(request: ConsoleRequest) -> HttpResponse:
     return _back(request)
 
 
-@page("context/pins/<uuid:pin_id>/", name="pin_change", methods=POST)
 def change(request: ConsoleRequest, pin_id: UUID) -> HttpResponse:
     access = access_for_member(request.membership)
     whole_set = "whole_set" in request.POST
     match request.POST.get("do"):
         case "up" | "down" as direction:
             up = direction == "up"
-            arranging.move_pin(access=access, pin_id=pin_id, up=up, whole_set=whole_set)
+            layout.move_pin(access=access, pin_id=pin_id, up=up, whole_set=whole_set)
         case "unpin":
-            arranging.unpin(access=access, pin_id=pin_id, whole_set=whole_set)
+            layout.unpin(access=access, pin_id=pin_id, whole_set=whole_set)
         case "rename":
-            arranging.rename_set(access=access, pin_id=pin_id, name=request.POST.get("name", ""))
+            layout.rename_set(access=access, pin_id=pin_id, name=request.POST.get("name", ""))
         case _:
             raise Invalid("Choose what to do with the pin.")
     return _back(request)
@@ -170,7 +163,7 @@ def offer_preview(request: ConsoleRequest, token: Token) -> Action | None:
 
 
 def _preview(request: ConsoleRequest, access: Access) -> dict[str, Any]:
-    form = PreviewForm(request, access)
+    form = ContextForm(request, access)
     preview = None
     if form.is_valid():
         try:

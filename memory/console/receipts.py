@@ -6,14 +6,12 @@ from uuid import UUID
 from django.http import HttpResponse
 
 from audit.console.chain import download
-from audit.console.chain_words import namer
-from heartwood.console.pages import page
+from audit.console.sentences import namer
 from heartwood.console.requests import ConsoleRequest
 from memory.models import Space, Token
 from memory.recall.receipts import fetch_receipt
 
 
-@page("receipts/<uuid:recall_id>/", name="receipt")
 def receipt(request: ConsoleRequest, recall_id: UUID) -> HttpResponse:
     return download(fetch_receipt(actor=request.actor, recall_id=recall_id))
 

@@ -6,25 +6,21 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.contrib import admin, messages
-from django.db.models import Count, Q, QuerySet
+from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.template.loader import render_to_string
 from django_htmx.http import trigger_client_event
 
 from heartwood.console.errors import refusals_on
-from heartwood.console.lists import ScopedModelAdmin, list_page
-from heartwood.console.pages import GET_AND_POST, POST, Nav, Section, find, page
-from heartwood.console.requests import Audience, ConsoleRequest
+from heartwood.console.pages import find
+from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
 from heartwood.models import Membership
-from heartwood.templatetags.console import when
 from memory.accounts import spaces
 from memory.console.actions import space_actions
 from memory.models import Grant, Scope, Space
 
-ADMINS = Audience.ADMINS
 SCOPES = {"none": None, "read": Scope.READ, "write": Scope.WRITE}
 
 
@@ -73,43 +69,6 @@ class SpaceForm(forms.Form):
         writers.queryset = _members(request)
 
 
-@list_page(
-    Space,
-    "spaces/",
-    name="spaces",
-    audience=ADMINS,
-    nav=Nav("Spaces", "space", Section.ORGANIZATION, order=20),
-)
-class SpaceList(ScopedModelAdmin[Space]):
-    change_list_template = "console/spaces/list.html"
-    list_display = ["space", "writers", "readers", "created"]
-    search_fields = ["slug"]
-    search_help_text = "Find a space"
-
-    def scope(self, request: ConsoleRequest) -> QuerySet[Space]:
-        return project_spaces(request).annotate(
-            writer_count=Count("grants", filter=Q(grants__can_write=True)),
-            reader_count=Count("grants", filter=Q(grants__can_write=False)),
-        )
-
-    @admin.display(ordering="slug")
-    def space(self, space: Space) -> str:
-        return render_to_string("console/spaces/name.html", {"space": space})
-
-    @admin.display(ordering="writer_count")
-    def writers(self, space: Any) -> int:
-        return int(space.writer_count)
-
-    @admin.display(ordering="reader_count")
-    def readers(self, space: Any) -> int:
-        return int(space.reader_count)
-
-    @admin.display(ordering="created_at")
-    def created(self, space: Space) -> str:
-        return when(space.created_at)
-
-
-@page("spaces/new/", name="space_new", audience=ADMINS, methods=GET_AND_POST)
 def new_space(request: ConsoleRequest) -> HttpResponse:
     form = SpaceForm(request)
     if form.is_valid():
@@ -122,7 +81,6 @@ def new_space(request: ConsoleRequest) -> HttpResponse:
     return render(request, "console/spaces/new.html", {"form": form})
 
 
-@page("spaces/<uuid:space_id>/", name="space", audience=ADMINS)
 def space(request: ConsoleRequest, space_id: UUID) -> HttpResponse:
     shown = find(project_spaces(request), space_id)
     context = {
@@ -133,9 +91,6 @@ def space(request: ConsoleRequest, space_id: UUID) -> HttpResponse:
     return render(request, "console/spaces/space.html", context)
 
 
-@page(
-    "spaces/<uuid:space_id>/grants/<uuid:member_id>/", name="grant", audience=ADMINS, methods=POST
-)
 def grant(request: ConsoleRequest, space_id: UUID, member_id: UUID) -> HttpResponse:
     row = GrantRow(
         find(project_spaces(request), space_id),

@@ -8,24 +8,17 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from audit.chain.store import CheckpointStore, stored_log_ids
 from audit.models.retrieval import Capture
-from audit.store import CheckpointStore, stored_log_ids
 from heartwood import __version__, health
 from heartwood.console import home
-from heartwood.console.pages import Nav, Section, page
 from heartwood.console.requests import Audience, ConsoleRequest
-from memory.index.embedding import pending
-from memory.index.model import current_model
+from memory.index.embedder import current_embedder
+from memory.index.vectors import pending
 
 
-@page(
-    "system/",
-    name="system",
-    audience=Audience.OPERATORS,
-    nav=Nav("System", "server", Section.SERVER),
-)
 def system(request: ConsoleRequest) -> HttpResponse:
-    model = current_model()
+    model = current_embedder()
     signing_times = [CheckpointStore(log_id).signed_at() for log_id in stored_log_ids()]
     context = {
         "version": __version__,

@@ -13,17 +13,16 @@ from django.utils import timezone
 
 from heartwood.console.actions import Action
 from heartwood.console.errors import refusals_on
-from heartwood.console.pages import GET_AND_POST, POST, Nav, Section, page
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
 from memory.access import Access, access_for_member
 from memory.console.actions import notes_actions
 from memory.models import PERSONAL
 from memory.transfer.exporting import export_to_zip
+from memory.transfer.files import SUFFIXES, Options
 from memory.transfer.formats.moments import DateOrder
 from memory.transfer.importing import import_notes
-from memory.transfer.reading import SUFFIXES, Options
-from memory.transfer.report import Report, Result
+from memory.transfer.report import ImportReport, Result
 from memory.transfer.sources import UPLOAD_LIMITS, sources_among
 
 # Room in the request for the other fields, and for each file's headers.
@@ -86,12 +85,6 @@ class ImportForm(forms.Form):
         )
 
 
-@page(
-    "import-export/",
-    name="transfer",
-    methods=GET_AND_POST,
-    nav=Nav("Import and export", "upload", Section.MEMORY, order=30),
-)
 def transfer(request: ConsoleRequest) -> HttpResponse:
     access = access_for_member(request.membership)
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
@@ -115,7 +108,6 @@ def transfer(request: ConsoleRequest) -> HttpResponse:
     return render(request, "console/transfer/page.html", context)
 
 
-@page("import-export/download/", name="transfer_download", methods=POST)
 def download(request: ConsoleRequest) -> FileResponse:
     access = access_for_member(request.membership)
     space = access.space(request.POST.get("space", PERSONAL)).slug
@@ -132,7 +124,7 @@ def offer_import(request: ConsoleRequest, access: Access) -> Action:
     return Action("Import", reverse("admin:transfer"), "upload")
 
 
-def _shown(report: Report) -> dict[str, Any]:
+def _shown(report: ImportReport) -> dict[str, Any]:
     notices = sorted(report.notices, key=lambda notice: notice.result is not Result.FAILED)
     return {
         "counts": {result.value: report.counts[result] for result in Result},

@@ -1,5 +1,5 @@
 """A demo organization, filled by real tool calls so that a newcomer sees every panel alive."""
 
-from memory.demo.filling import ORGANIZATION, fill_demo
+from memory.demo.organization import ORGANIZATION, fill_demo
 
 __all__ = ["ORGANIZATION", "fill_demo"]

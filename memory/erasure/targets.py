@@ -9,8 +9,9 @@ from django.db.models import QuerySet
 
 from heartwood.actor import Actor, ActorKind
 from heartwood.errors import Forbidden, Invalid, NotFound
+from memory.access import access_for_person
 from memory.models import PERSONAL, Note, Revision, Space
-from memory.text.storable import unstorable
+from memory.text.bodies import unstorable
 
 Selector = Literal["note", "subject", "space", "user"]
 
@@ -75,7 +76,7 @@ def _note(actor: Actor, spaces: QuerySet[Space], value: str) -> Target:
         raise Invalid.about("note", "That is not a note's ID.") from None
     notes = target.notes()
     if not actor.is_admin:
-        notes = notes.filter(current__classification__lte=actor.clearance)
+        notes = notes.filter(access_for_person(actor).readable())
     if not notes.exists():
         raise NotFound.about("note", "There is no note with this ID that you may erase.")
     return target

@@ -3,15 +3,14 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from audit.retrieval.forgetting import Forgotten, forget
+from audit.retrieval.erasure import Forgotten, forget
 from heartwood.actor import Actor
-from heartwood.batches import batches
-from judge import outbox
-from memory.erasure.mentions import Mentions, mentions_of
+from heartwood.db.batches import batches
+from judge.calls import outbox
 from memory.erasure.targets import Target
-from memory.models.inspection import Explanation, NeededNote, RecallCheck
-from memory.models.pins import Pin
+from memory.models import Explanation, NeededNote, Pin, RecallCheck
 from memory.recall.explanations import explanations_naming
+from memory.text.mentions import Mentions, mentions_of
 
 
 class Traces:

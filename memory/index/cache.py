@@ -2,7 +2,6 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
 from uuid import UUID
 from weakref import WeakValueDictionary
 
@@ -10,8 +9,8 @@ from django.conf import settings
 
 from memory.access import Access, OpenSpace
 from memory.index.corpus import Corpus
-from memory.index.loading import SpaceIndex, caught_up
-from memory.index.model import Model
+from memory.index.embedder import Embedder
+from memory.index.space_index import SpaceIndex, caught_up
 
 # Callers with the same spaces and clearance share a corpus, which is about a fifth of its indexes.
 MAX_CORPUS_ROWS = 400_000
@@ -28,10 +27,11 @@ class IndexCache:
         self._corpora: OrderedDict[_CorpusKey, Corpus] = OrderedDict()
         self.nbytes = 0
 
-    def corpus(self, spaces: Sequence[OpenSpace], clearance: int, model: Model | None) -> Corpus:
-        indexes = {space.id: self._index(space, model) for space in spaces if space.version}
+    def corpus(self, access: Access, slug: str | None, embedder: Embedder | None) -> Corpus:
+        spaces = access.spaces_to_read(slug)
+        indexes = {space.id: self._index(space, embedder) for space in spaces if space.version}
         key = (
-            clearance,
+            access.actor.clearance,
             frozenset(
                 (id_, each.epoch, each.model_id, each.version) for id_, each in indexes.items()
             ),
@@ -40,7 +40,7 @@ class IndexCache:
             if key in self._corpora:
                 self._corpora.move_to_end(key)
                 return self._corpora[key]
-        corpus = Corpus([each for index in indexes.values() for each in index.segments], clearance)
+        corpus = Corpus([each for index in indexes.values() for each in index.segments], access)
         with self._lock:
             # A corpus keeps its segments in memory, so it may not outlast them in the cache.
             if all(self._indexes.get(id_) is index for id_, index in indexes.items()):
@@ -52,8 +52,8 @@ class IndexCache:
             self._evict(keep=set(indexes))
         return corpus
 
-    def _index(self, space: OpenSpace, model: Model | None) -> SpaceIndex:
-        model_id = model.id if model else ""
+    def _index(self, space: OpenSpace, embedder: Embedder | None) -> SpaceIndex:
+        model_id = embedder.id if embedder else ""
         with self._lock:
             loading = self._loading.setdefault(space.id, threading.Lock())
         with loading:
@@ -61,7 +61,7 @@ class IndexCache:
             if index is None or (index.epoch, index.model_id) != (space.epoch, model_id):
                 index = SpaceIndex(space.epoch, model_id)
             if index.version < space.version:
-                index = caught_up(index, space, model)
+                index = caught_up(index, space, embedder)
             with self._lock:
                 if self._indexes.get(space.id) is not index:
                     self._forget(space.id)
@@ -88,6 +88,6 @@ class IndexCache:
 _cache = IndexCache()
 
 
-def readable_corpus(access: Access, space: str | None, model: Model | None) -> Corpus:
+def readable_corpus(access: Access, space: str | None, embedder: Embedder | None) -> Corpus:
     """The one way into the index: all that the caller may read, or the part in one space."""
-    return _cache.corpus(access.spaces_to_read(space), access.actor.clearance, model)
+    return _cache.corpus(access, space, embedder)

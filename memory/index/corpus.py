@@ -10,7 +10,8 @@ from functools import cached_property
 import numkong
 import numpy as np
 
-from memory.index.model import Vector
+from memory.access import Access
+from memory.index.embedder import Vector
 from memory.index.segments import Segment, owners_of_passages
 from memory.index.table import ABSENT, Floats, Mask, Rows, Selection
 from memory.text.keywords import term_key
@@ -19,7 +20,7 @@ from memory.text.keywords import term_key
 class Corpus:
     """Its rows are in thread order: a note's neighbours in its thread are the rows beside it."""
 
-    def __init__(self, segments: Sequence[Segment], clearance: int) -> None:
+    def __init__(self, segments: Sequence[Segment], access: Access) -> None:
         self._segments = segments or [Segment.of([], 0)]
         tables = [segment.notes for segment in self._segments]
         threads, positions, levels = (
@@ -28,7 +29,7 @@ class Corpus:
         )
         alive = np.concatenate([segment.alive for segment in self._segments])
         order = np.lexsort((positions, threads))
-        chosen = order[(alive & (levels <= clearance)).take(order)]
+        chosen = order[(alive & access.clears(levels)).take(order)]
         self.notes = Selection(tables, chosen)
 
         # Whether each row but the first continues the thread of the row before it.
@@ -91,7 +92,7 @@ class Corpus:
         return found
 
     def best_of_passages(self, values: Floats) -> Floats:
-        best = values.take(self._first_passage)
+        best: Floats = values.take(self._first_passage)
         later = self._later_passages
         np.maximum.at(best, self.note_of_passage[later], values[later])
         return best

@@ -6,8 +6,8 @@ import numpy as np
 
 from memory.models import Passage, Revision
 from memory.text import passages
+from memory.text.bodies import title_from
 from memory.text.keywords import note_terms, term_key
-from memory.text.titles import title_from
 
 _QUESTION = re.compile(r"\?(?!\w)|？")
 

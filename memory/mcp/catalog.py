@@ -9,7 +9,8 @@ from drf_spectacular.generators import SchemaGenerator
 from mcp import types
 
 from memory.models import Scope
-from memory.tools.registry import Tool, all_tools
+from memory.tools.registry import TOOLS
+from memory.tools.tool import Tool
 
 Schema = dict[str, Any]
 
@@ -48,7 +49,7 @@ def instructions_for(scope: Scope) -> str:
 def listings() -> Mapping[Scope, list[types.Tool]]:
     """The tools that a token of each scope is offered. Their schemas are the REST API's own."""
     openapi = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
-    tools = [(tool.scope, _listing(tool, openapi)) for tool in all_tools().values()]
+    tools = [(tool.scope, _listing(tool, openapi)) for tool in TOOLS.values()]
     return {
         Scope.READ: [listing for scope, listing in tools if scope is Scope.READ],
         Scope.WRITE: [listing for _, listing in tools],

@@ -16,12 +16,11 @@ from starlette.types import ASGIApp, Message, Scope, Send
 
 from heartwood.errors import Forbidden, Invalid, Refusal
 from heartwood.server.handler import run_in_pool
-from memory.access import authenticate
-from memory.api.bodies import parse_json
-from memory.api.views import headers_for
+from memory.api.views import headers_for, parse_json
+from memory.authentication import authenticate
 from memory.mcp.catalog import listings
 from memory.mcp.server import server_for
-from memory.tools.registry import database_faults_as_unavailable
+from memory.tools.tool import database_faults_as_unavailable
 
 
 class Endpoint:

@@ -1,23 +1,28 @@
-from memory.models import erasure, imports, inspection, invitations, pins
-from memory.models.notes import IdempotencyRecord, Kind, Note, NoteClass, Passage, Revision
-from memory.models.spaces import PERSONAL, Grant, Space
-from memory.models.tokens import Scope, Token
+from memory.models.accounts import PERSONAL, Grant, Invitation, Scope, Space, Token
+from memory.models.bookkeeping import IdempotencyRecord, ImportRecord, PendingScrub
+from memory.models.inspector import CheckState, Explanation, NeededNote, RecallCheck
+from memory.models.notes import Kind, Note, NoteClass, Passage, Revision
+from memory.models.pins import MAX_SET_NAME_CHARS, Pin
 
 __all__ = [
+    "MAX_SET_NAME_CHARS",
     "PERSONAL",
+    "CheckState",
+    "Explanation",
     "Grant",
     "IdempotencyRecord",
+    "ImportRecord",
+    "Invitation",
     "Kind",
+    "NeededNote",
     "Note",
     "NoteClass",
     "Passage",
+    "PendingScrub",
+    "Pin",
+    "RecallCheck",
     "Revision",
     "Scope",
     "Space",
     "Token",
-    "erasure",
-    "imports",
-    "inspection",
-    "invitations",
-    "pins",
 ]

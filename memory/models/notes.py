@@ -1,3 +1,5 @@
+"""Notes, their revisions and their passages."""
+
 import hashlib
 import secrets
 import uuid
@@ -10,8 +12,7 @@ from django.utils import timezone
 from audit.proof import rows
 from heartwood.classification import Level
 from heartwood.models import User
-from memory.models.spaces import Space
-from memory.models.tokens import Token
+from memory.models.accounts import Space
 
 
 class NoteClass(models.TextChoices):
@@ -149,20 +150,3 @@ class Passage(models.Model):
 
     def __str__(self) -> str:
         return f"characters {self.start} to {self.end} of note {self.note_id}"
-
-
-class IdempotencyRecord(models.Model):
-    """Remembers which revision a keyed write made, so that a retry makes no second one."""
-
-    token = models.ForeignKey(Token, models.CASCADE, related_name="+", db_index=False)
-    key_digest = models.CharField(max_length=64)
-    request_digest = models.CharField(max_length=64)
-    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["token", "key_digest"], name="one_write_a_key"),
-        ]
-
-    def __str__(self) -> str:
-        return f"keyed write {self.key_digest[:12]}"

@@ -2,8 +2,8 @@ import uuid
 
 from django.db import models
 
+from memory.models.accounts import Space
 from memory.models.notes import Note
-from memory.models.spaces import Space
 
 MAX_SET_NAME_CHARS = 100
 

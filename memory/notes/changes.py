@@ -1,23 +1,216 @@
-"""A space's change counter, which is also the lock that puts its writes in order."""
+"""Changing notes. Every change is a new revision, made under the space's lock."""
 
+from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import F
-from django.dispatch import Signal
+from django.db import transaction
+from django.utils import timezone
 
-from memory.models import Space
+from audit import chain
+from heartwood.errors import Conflict, Forbidden, Refusal
+from memory import events
+from memory.access import Access
+from memory.index.passages import passages_for
+from memory.index.vectors import embed_if_short, embed_rest
+from memory.index.versions import advance
+from memory.models import Note, Passage, Revision
+from memory.notes.idempotency import IdempotencyKey, earlier_result, remember_results
+from memory.notes.labels import (
+    MAX_SUPERSEDED,
+    Labels,
+    check_supersedes,
+    labels_of,
+    readable_among,
+    successors_of,
+)
+from memory.notes.lookup import revision_of
+from memory.notes.revisions import commitment, new_revision
+from memory.text.bodies import title_from
+from memory.text.edits import BodyEdit, Operation
 
-# Sent inside the transaction, with `space_id`, when notes or their vectors change.
-notes_changed = Signal()
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """What is left out stays as it is. An empty title is taken from the body again."""
+
+    body: BodyEdit | None = None
+    title: str | None = None
+    labels: Labels = field(default_factory=Labels)
+    properties: str | None = None
+    expected_revision: int | None = None
+    idempotency_key: IdempotencyKey | None = None
 
 
-def advance(space_id: UUID, steps: int = 1) -> int:
-    """Lock the space until the commit, and return its new version, or 0 if it is gone.
+@dataclass(frozen=True)
+class PreparedChange:
+    """A checked change as unsaved rows. If it alters nothing, `revision` is `previous`."""
 
-    Take spaces in the order of their IDs, and before the chain's head, or writers may deadlock.
-    """
-    space = Space.objects.filter(id=space_id)
-    if not space.update(version=F("version") + steps):
-        return 0
-    notes_changed.send(sender=Space, space_id=space_id)
-    return space.values_list("version", flat=True).get()
+    previous: Revision
+    revision: Revision
+    passages: list[Passage]
+    idempotency_key: IdempotencyKey | None
+
+
+def edit_note(*, access: Access, note_id: UUID, change: Change) -> Revision:
+    """Return the new revision, or the current one if the change alters nothing."""
+    try:
+        # Parsing a large note takes seconds, for which other writers should not have to wait.
+        prepared = prepare_change(access, _writable(access, note_id, trashed=False), change)
+    except Refusal:
+        if earlier := earlier_result(access.actor, change.idempotency_key):
+            return earlier
+        raise
+    embed_if_short(prepared.revision, prepared.passages)
+    with transaction.atomic():
+        note = _lock(access, note_id, trashed=False)
+        if earlier := earlier_result(access.actor, change.idempotency_key):
+            return earlier
+        # Links are checked again under the lock, or two edits could close a cycle together.
+        if note.current != prepared.previous or "supersedes" in change.labels:
+            prepared = prepare_change(access, note, change)
+        revision = store_change(access, note, prepared)
+    embed_rest(note_id, prepared.passages)
+    return revision
+
+
+def revert_note(
+    *, access: Access, note_id: UUID, number: int, expected_revision: int | None = None
+) -> Revision:
+    """Write an earlier revision again, as the newest. Its protection is never relaxed by this."""
+    note = access.note(note_id)
+    earlier = revision_of(access, note, number)
+    labels = labels_of(earlier)
+    labels["classification"] = max(
+        labels["classification"], labels_of(note.current)["classification"]
+    )
+    labels["personal_data"] |= note.current.personal_data
+    labels["supersedes"] = readable_among(access, labels["supersedes"])
+    change = Change(
+        body=BodyEdit(Operation.REPLACE, earlier.body),
+        title=earlier.title,
+        labels=labels,
+        properties=earlier.properties,
+        expected_revision=expected_revision or note.current.number,
+    )
+    return edit_note(access=access, note_id=note_id, change=change)
+
+
+@transaction.atomic
+def trash_note(*, access: Access, note_id: UUID) -> Note:
+    """Move a note to the trash. Doing so again changes nothing, so a retry is safe."""
+    note = _lock(access, note_id, trashed=None)
+    if note.trashed_at is None:
+        _hand_on_supersession(access, note)
+        note.trashed_at = timezone.now()
+        note.save(update_fields=["trashed_at", "version"])
+        chain.append(events.NOTE_TRASHED, actor=access.actor, data=_identify(note))
+    return note
+
+
+@transaction.atomic
+def restore_note(*, access: Access, note_id: UUID) -> Note:
+    if access.actor.is_agent:
+        raise Forbidden("Only a person may restore a note.")
+    note = _lock(access, note_id, trashed=None)
+    if note.trashed_at is not None:
+        note.trashed_at = None
+        note.save(update_fields=["trashed_at", "version"])
+        chain.append(events.NOTE_RESTORED, actor=access.actor, data=_identify(note))
+    return note
+
+
+def prepare_change(access: Access, note: Note, change: Change) -> PreparedChange:
+    previous = note.current
+    if change.expected_revision not in (None, previous.number):
+        raise Conflict.about(
+            "expected_revision",
+            f"The note is at revision {previous.number}, not {change.expected_revision}. "
+            "Read it again and repeat the edit.",
+        )
+    # A title that was taken from the body follows the body, or it would state the old fact.
+    kept_title = "" if previous.title == title_from(previous.body) else previous.title
+    revision = new_revision(
+        access.actor,
+        note_id=note.id,
+        previous=previous,
+        title=kept_title if change.title is None else change.title,
+        body=change.body.apply(previous.body) if change.body else previous.body,
+        properties=previous.properties if change.properties is None else change.properties,
+        labels=_merged_labels(access, note, change.labels),
+        now=timezone.now(),
+    )
+    if _content(revision) == _content(previous):
+        return PreparedChange(previous, previous, [], change.idempotency_key)
+    return PreparedChange(
+        previous, revision, passages_for(revision, replacing=previous), change.idempotency_key
+    )
+
+
+def store_change(access: Access, note: Note, prepared: PreparedChange) -> Revision:
+    """The caller holds the space's lock, and has set `note.version`."""
+    revision = prepared.revision
+    if revision is prepared.previous:
+        remember_results(access.actor, [(prepared.idempotency_key, revision)])
+        return revision
+    revision.save(force_insert=True)
+    note.current = revision
+    note.save(update_fields=["current", "version"])
+    note.passages.all().delete()
+    Passage.objects.bulk_create(prepared.passages, batch_size=2000)
+    remember_results(access.actor, [(prepared.idempotency_key, revision)])
+    chain.append(
+        events.NOTE_EDITED,
+        actor=access.actor,
+        data={"revisions": [commitment(revision, note.space_id)]},
+    )
+    return revision
+
+
+def _writable(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
+    note = access.note(note_id, trashed=trashed)
+    access.require_write(access.space_by_id(note.space_id))
+    return note
+
+
+def _lock(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
+    version = advance(_writable(access, note_id, trashed=trashed).space_id)
+    # Read again: another writer may have changed it while this one waited for the lock.
+    note = access.note(note_id, trashed=trashed)
+    note.version = version
+    return note
+
+
+def _hand_on_supersession(access: Access, leaving: Note) -> None:
+    """Deleting the middle one of three facts must not bring the oldest back."""
+    retired = readable_among(access, labels_of(leaving.current)["supersedes"])
+    if not retired:
+        return
+    for successor in successors_of(access, leaving).select_related("current"):
+        successor.version = leaving.version
+        own = labels_of(successor.current)["supersedes"]
+        room = MAX_SUPERSEDED - len(own)
+        change = Change(labels={"supersedes": [*own, *retired[:room]]})
+        store_change(access, successor, prepare_change(access, successor, change))
+
+
+def _merged_labels(access: Access, note: Note, given: Labels) -> Labels:
+    before = labels_of(note.current)
+    merged = before | given
+    if "supersedes" in given:
+        added = [target for target in given["supersedes"] if target not in before["supersedes"]]
+        check_supersedes(access, added, space_id=note.space_id, editing=note.id)
+        # The editor cannot have meant to drop links that they cannot see.
+        seen = readable_among(access, before["supersedes"])
+        kept = [
+            each for each in before["supersedes"] if each not in seen or each in given["supersedes"]
+        ]
+        merged["supersedes"] = [*kept, *added]
+    return merged
+
+
+def _content(revision: Revision) -> tuple[object, ...]:
+    return revision.title, revision.body, revision.properties, labels_of(revision)
+
+
+def _identify(note: Note) -> dict[str, str]:
+    return {"note_id": str(note.id), "space_id": str(note.space_id)}

@@ -14,9 +14,10 @@ from heartwood.errors import Invalid
 from memory import events
 from memory.access import Access
 from memory.index.cache import readable_corpus
-from memory.index.model import current_model
+from memory.index.embedder import current_embedder
 from memory.index.table import Mask, NoteTable, id_key
 from memory.models import Note, Revision
+from memory.recall.codec import without_text
 from memory.recall.filtering import PASSED, screen
 from memory.recall.question import Filters
 
@@ -25,13 +26,15 @@ _CURSOR = struct.Struct(">q16s")
 
 
 @dataclass(frozen=True)
-class Page:
+class Listing:
     revisions: list[Revision]
     next_cursor: str | None
 
 
-def list_notes(*, access: Access, filters: Filters, limit: int, cursor: str | None = None) -> Page:
-    table = readable_corpus(access, filters.space, current_model()).notes
+def list_notes(
+    *, access: Access, filters: Filters, limit: int, cursor: str | None = None
+) -> Listing:
+    table = readable_corpus(access, filters.space, current_embedder()).notes
     listed = screen(table, filters, timezone.now()) == PASSED
     if cursor:
         listed &= _after(access, table, cursor)
@@ -47,14 +50,14 @@ def list_notes(*, access: Access, filters: Filters, limit: int, cursor: str | No
             events.NOTES_LISTED,
             actor=access.actor,
             data={
-                "settings": filters.without_text(access) | {"limit": limit},
+                "settings": without_text(filters, access) | {"limit": limit},
                 "count": len(revisions),
                 "results": [
                     {"note_id": str(each.note_id), "revision": each.number} for each in revisions
                 ],
             },
         )
-    return Page(revisions, _cursor_at(table, page[-1]) if len(rows) > limit else None)
+    return Listing(revisions, _cursor_at(table, page[-1]) if len(rows) > limit else None)
 
 
 def _cursor_at(table: NoteTable, row: int) -> str:

@@ -6,11 +6,11 @@ from uuid import UUID
 from audit.proof.rows import Value
 from heartwood.actor import Actor
 from heartwood.errors import Invalid, TooLarge
+from judge.egress.patterns import secret_kinds
 from memory.models import Revision
 from memory.notes.labels import MAX_SUPERSEDED, MAX_TAG_CHARS, MAX_TAGS, Labels, check_protection
+from memory.text.bodies import title_from, unstorable
 from memory.text.keywords import label_key, term_key
-from memory.text.storable import unstorable
-from memory.text.titles import title_from
 
 MAX_BODY_BYTES = 1024 * 1024
 # Well inside what Python and both databases can convert between time zones.
@@ -88,3 +88,10 @@ def commitment(revision: Revision, space_id: UUID) -> dict[str, Value]:
         "space_id": str(space_id),
         "digest": revision.digest(),
     }
+
+
+def secrets_in(revision: Revision) -> list[str]:
+    """The kinds of secret that its text and labels seem to hold, never the secrets themselves."""
+    labels = [revision.category, revision.subject, revision.thread, *revision.tags]
+    texts = filter(None, [revision.title, revision.body, *labels])
+    return sorted({kind.replace("_", " ") for text in texts for kind in secret_kinds(text)})

@@ -11,15 +11,12 @@ from audit import chain
 from memory import events
 from memory.access import Access
 from memory.index.cache import readable_corpus
-from memory.index.model import current_model
+from memory.index.embedder import current_embedder
 from memory.models import NoteClass, Passage, Revision
 from memory.recall.filtering import PASSED, screen
 from memory.recall.question import Filters
 
 SIMILAR_SHOWN = 3
-# With the default model, a fact and its update mostly score above this, and two facts about one
-# person or team below it.
-MIN_COSINE = 0.6
 # Some of the nearest may turn out to be about someone else.
 LOOKED_AT = 30
 
@@ -52,21 +49,21 @@ def similar_memories(*, access: Access, revision: Revision) -> list[Similar]:
 
 def _nearest(access: Access, revision: Revision) -> dict[UUID, float]:
     """Cosines by revision ID."""
-    if (model := current_model()) is None:
+    if (embedder := current_embedder()) is None:
         return {}
     # A retry may come after an edit, and the note's newer text may not be the caller's to read.
-    passages = Passage.objects.filter(note__current=revision, model=model.id)
+    passages = Passage.objects.filter(note__current=revision, model=embedder.id)
     opening = passages.order_by("start").values_list("vector", "note__space_id").first()
     if opening is None:
         return {}
     vector, space_id = opening
     space = next((each for each in access.spaces if each.id == space_id), None)
-    if space is None or not len(corpus := readable_corpus(access, space.slug, model)):
+    if space is None or not len(corpus := readable_corpus(access, space.slug, embedder)):
         return {}
 
     cosines = corpus.best_of_passages(corpus.cosines(np.frombuffer(vector, dtype=np.int8)))
     verdicts = screen(corpus.notes, Filters(note_class=NoteClass.MEMORY), timezone.now())
-    rows = np.flatnonzero((verdicts == PASSED) & (cosines >= MIN_COSINE))
+    rows = np.flatnonzero((verdicts == PASSED) & (cosines >= embedder.profile.similar_memory))
     nearest = rows[np.argsort(-cosines[rows], kind="stable")[:LOOKED_AT]]
     return {corpus.notes.revision_id(row): min(float(cosines[row]), 1.0) for row in nearest}
 

@@ -14,16 +14,20 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from audit.models.retrieval import Capture, Tool
-from heartwood import sql
+from audit.models.retrieval import AuditedTool, Capture, Hit
+from heartwood import background
+from heartwood.db import sql
 from memory.access import Access
-from memory.blindspots.asks import settings_of
-from memory.blindspots.leads import hit_of, lead_of, opened_hit
+from memory.index.embedder import current_embedder
 from memory.models import Revision
-from memory.recall.outcomes import Evidence, Outcome
-from memory.tasks.captures import file_waiting_captures
+from memory.recall.codec import with_text
+from memory.recall.outcomes import Candidate, Evidence, Outcome, Reason, describe
 
 logger = logging.getLogger(__name__)
+# A note came close if its cosine reached this share of the relevance floor,
+CLOSE_SHARE_OF_FLOOR = 0.8
+# or if it has about half of the query's words.
+CLOSE_KEYWORD_SCORE = 0.3
 
 
 def capture_retrieval(access: Access, *, tool: str, retrieval_id: UUID, outcome: Outcome) -> None:
@@ -34,7 +38,7 @@ def capture_retrieval(access: Access, *, tool: str, retrieval_id: UUID, outcome:
             "id": retrieval_id,
             "tool": tool,
             "query": outcome.question.query,
-            "settings": settings_of(outcome.question),
+            "settings": with_text(outcome.question),
             "evidence": outcome.evidence.value,
             "count": len(outcome.results),
             "hits": [hit_of(each, outcome) for each in outcome.results],
@@ -52,7 +56,7 @@ def capture_open(
         access,
         lambda: {
             "id": uuid.uuid4(),
-            "tool": Tool.OPEN,
+            "tool": AuditedTool.OPEN,
             # A title that matched is the note's own, and must go out of sight along with it.
             "query": "" if revisions else asked_for,
             "settings": {"space": space} if space else {},
@@ -82,4 +86,56 @@ def _capture(access: Access, describe: Callable[[], dict[str, Any]]) -> None:
     except Exception:
         logger.exception("A read was answered, but could not be added to the retrieval audit.")
     else:
-        file_waiting_captures.wake()
+        background.wake("memory.file_captures")
+
+
+def hit_of(candidate: Candidate, outcome: Outcome, reason: Reason | None = None) -> Hit:
+    reason = reason or candidate.reason
+    # Without the successor's title, the detail holds no user's text.
+    detail = reason and describe(
+        reason,
+        outcome.question,
+        kind=candidate.kind,
+        note_class=candidate.note_class,
+        successor_title="",
+    )
+    hit = Hit(
+        note_id=str(candidate.note_id),
+        revision=candidate.revision,
+        score=candidate.score,
+        note_class=candidate.note_class,
+        reason=reason.value if reason else "",
+        detail=detail or "",
+    )
+    if candidate.successor_id:
+        hit["successor_id"] = str(candidate.successor_id)
+    return hit
+
+
+def opened_hit(revision: Revision) -> Hit:
+    return Hit(
+        note_id=str(revision.note_id),
+        revision=revision.number,
+        score=None,
+        note_class=revision.note.note_class,
+        reason="",
+        detail="",
+    )
+
+
+def lead_of(outcome: Outcome) -> Hit | None:
+    """The best match, or else one that is no longer current, or else one that came close."""
+    if relevant := outcome.best_match or next(iter(outcome.dropped), None):
+        return hit_of(relevant, outcome)
+    nearest = next(filter(_came_close, outcome.candidates), None)
+    return hit_of(nearest, outcome, Reason.IRRELEVANT) if nearest else None
+
+
+def _came_close(candidate: Candidate) -> bool:
+    if candidate.keyword >= CLOSE_KEYWORD_SCORE:
+        return True
+    embedder = current_embedder()
+    return (
+        embedder is not None
+        and (candidate.vector or 0) >= CLOSE_SHARE_OF_FLOOR * embedder.profile.floor
+    )

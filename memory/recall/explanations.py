@@ -12,12 +12,15 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from audit.proof.rows import millionths
-from heartwood import sql
+from audit.retrieval.retention import cutoff, retention_days
+from heartwood.db import sql
+from heartwood.models import Organization
 from memory.access import Access
-from memory.models.inspection import Explanation
+from memory.models import Explanation
 from memory.recall.outcomes import Candidate, Outcome, Reason
 
 _ID = re.compile(r'"([0-9a-f]{32})"')
+EXPIRED_A_TURN = 500
 
 
 class KeptCandidate(NamedTuple):
@@ -112,3 +115,16 @@ def _decode(values: list[Any]) -> KeptCandidate:
         kind=kind,
         successor_id=successor and UUID(successor),
     )
+
+
+def delete_expired() -> bool:
+    """They last as long as retrieval lines, even with the audit off. Says if any may be left."""
+    more = False
+    for organization_id in Organization.objects.values_list("id", flat=True):
+        expired = Explanation.objects.filter(
+            organization_id=organization_id, created_at__lt=cutoff(retention_days(organization_id))
+        )
+        if batch := list(expired.values_list("id", flat=True)[:EXPIRED_A_TURN]):
+            Explanation.objects.filter(id__in=batch).delete()
+            more |= len(batch) == EXPIRED_A_TURN
+    return more

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heartwood import sql
 from heartwood.classification import Level
+from heartwood.db import sql
 from memory.access import Access
 from memory.index.corpus import Corpus
 from memory.index.table import ABSENT, CLASSES, KINDS, Floats, NoteTable, Rows, id_key

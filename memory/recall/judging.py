@@ -20,9 +20,9 @@ def judge(
     recall_id: UUID,
     query: str,
     candidates: Sequence[Candidate],
-) -> values.Verdict:
+) -> values.Ordering:
     if policy is None:
-        return values.Verdict(order=(), ranker_reason=values.RankerReason.NOT_OPTED_IN)
+        return values.Ordering(order=(), ranker_reason=values.RankerReason.NOT_OPTED_IN)
     return judge_recall(
         policy=policy,
         actor=access.actor,
@@ -32,11 +32,11 @@ def judge(
     )
 
 
-def for_the_judge(candidates: Sequence[Candidate]) -> list[values.Candidate]:
+def for_the_judge(candidates: Sequence[Candidate]) -> list[values.JudgeCandidate]:
     """The best of those that passed access, the filters and the relevance floor."""
     eligible = [each for each in candidates if each.relevant and each.reason in STILL_IN]
     return [
-        values.Candidate(
+        values.JudgeCandidate(
             note_id=each.note_id,
             revision=each.revision,
             title=each.title,

@@ -12,13 +12,14 @@ from django.utils import timezone
 from audit import chain
 from audit.proof.rows import Value, millionths
 from judge.policies import active_policy
-from judge.values import Unrecordable, Verdict
+from judge.values import Ordering, Unrecordable
 from memory import events
 from memory.access import Access
 from memory.index.cache import readable_corpus
 from memory.index.corpus import Corpus
-from memory.index.model import KEYWORDS_ONLY, Model, current_model
+from memory.index.embedder import KEYWORDS_ONLY, Embedder, current_embedder
 from memory.recall.capture import capture_retrieval
+from memory.recall.codec import without_text
 from memory.recall.explanations import keep_explanation
 from memory.recall.fetching import fetch
 from memory.recall.filtering import is_current, screen
@@ -34,7 +35,7 @@ from memory.recall.scoring import score
 class Recall:
     id: UUID
     outcome: Outcome
-    judgement: Verdict
+    judgement: Ordering
 
 
 def recall(*, access: Access, question: Question) -> Recall:
@@ -91,24 +92,28 @@ def examine(
 def _shortlist(
     access: Access, question: Question, also: Iterable[UUID], now: datetime
 ) -> tuple[list[Candidate], tuple[str, ...]]:
-    filters, model = question.filters, current_model()
-    corpus = readable_corpus(access, filters.space, model)
+    filters, embedder = question.filters, current_embedder()
+    corpus = readable_corpus(access, filters.space, embedder)
     if not len(corpus):
-        return [], _warnings(corpus, model)
+        return [], _warnings(corpus, embedder)
     verdicts = screen(corpus.notes, filters, now)
     scores, passage_scores = score(
-        corpus, question.query, model=model, current=is_current(verdicts), now=filters.as_of or now
+        corpus,
+        question.query,
+        embedder=embedder,
+        current=is_current(verdicts),
+        now=filters.as_of or now,
     )
     also_rows = [row for row in map(corpus.notes.row_of, also) if row is not None]
     ranked = rank(corpus.notes, scores, verdicts, question, also_rows)
     candidates = fetch(
         access, corpus, ranked, passage_scores=passage_scores, budget_words=question.budget_words
     )
-    return candidates, _warnings(corpus, model)
+    return candidates, _warnings(corpus, embedder)
 
 
-def _warnings(corpus: Corpus, model: Model | None) -> tuple[str, ...]:
-    if model is None:
+def _warnings(corpus: Corpus, embedder: Embedder | None) -> tuple[str, ...]:
+    if embedder is None:
         return (KEYWORDS_ONLY,)
     if waiting := len(corpus) - int(corpus.embedded.sum()):
         notes = "1 note is" if waiting == 1 else f"{waiting} notes are"
@@ -118,7 +123,7 @@ def _warnings(corpus: Corpus, model: Model | None) -> tuple[str, ...]:
 
 def _summary(access: Access, outcome: Outcome) -> dict[str, Value]:
     return {
-        "settings": outcome.question.without_text(access),
+        "settings": without_text(outcome.question, access),
         "evidence": outcome.evidence.value,
         "count": len(outcome.results),
         "results": [

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from audit.proof.rows import Value
-from memory.access import Access
 from memory.models import Kind, NoteClass
 
 MAX_QUERY_CHARS = 4000
@@ -32,19 +30,6 @@ class Filters:
     include_superseded: bool = False
     as_of: datetime | None = None
 
-    def without_text(self, access: Access) -> dict[str, Value]:
-        """For the chain, which learns only that a free-text filter was set."""
-        return {
-            "space_id": str(access.space(self.space).id) if self.space else None,
-            "class": self.note_class and self.note_class.value,
-            "kind": self.kind and self.kind.value,
-            "category_set": bool(self.category),
-            "tags_set": bool(self.tags),
-            "max_age_days": self.max_age_days,
-            "include_superseded": self.include_superseded,
-            "as_of": self.as_of.isoformat() if self.as_of else None,
-        }
-
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
@@ -55,10 +40,3 @@ class Question:
     top_k: int = DEFAULT_TOP_K
     budget_words: int | None = DEFAULT_BUDGET_WORDS
     on_missing: OnMissing = OnMissing.REPORT
-
-    def without_text(self, access: Access) -> dict[str, Value]:
-        return self.filters.without_text(access) | {
-            "top_k": self.top_k,
-            "budget_words": self.budget_words,
-            "on_missing": self.on_missing.value,
-        }

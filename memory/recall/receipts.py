@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db import transaction
 
 from audit import chain
-from audit.inclusion import receipt_for
+from audit.chain.inclusion import receipt_for
 from audit.models import Entry
 from audit.proof.receipts import Receipt
 from heartwood.actor import Actor

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from memory.index.corpus import Corpus
-from memory.index.model import DEFAULT_FLOOR, Model
+from memory.index.embedder import Embedder, Profile
 from memory.index.table import Floats, Mask, microseconds
 from memory.recall.keyword_scoring import match_identifiers, score_keywords
 from memory.text.dates import Period, named_periods
@@ -56,22 +56,24 @@ class Scores:
 
 
 def score(
-    corpus: Corpus, query: str, *, model: Model | None, current: Mask, now: datetime
+    corpus: Corpus, query: str, *, embedder: Embedder | None, current: Mask, now: datetime
 ) -> tuple[Scores, Floats]:
     """The notes' scores, and each passage's. Only `current` notes lift their neighbours."""
     terms = query_terms(query)
     keywords = score_keywords(corpus, terms)
     coverage = corpus.best_of_passages(keywords.passage_coverage)
     passage_cosines = (
-        corpus.cosines(model.embed(query)) if model else np.zeros_like(keywords.passage_coverage)
+        corpus.cosines(embedder.embed_query(query))
+        if embedder
+        else np.zeros_like(keywords.passage_coverage)
     )
     cosine = corpus.best_of_passages(passage_cosines)
-    floor = model.floor if model else DEFAULT_FLOOR
+    floor = (embedder.profile if embedder else Profile()).floor
 
     final = KEYWORD_WEIGHT * keywords.notes + (1 - KEYWORD_WEIGHT) * cosine
     similarity = cosine + COVERAGE_WEIGHT * coverage
     relevant = (similarity >= floor) | (coverage >= STRONG_COVERAGE)
-    if model and model.reads_only_english and not terms.is_english:
+    if embedder and embedder.reads_only_english and not terms.is_english:
         # To such a model, any two texts in one other language look alike.
         relevant &= coverage >= COVERAGE_IN_ANOTHER_LANGUAGE
     if (waiting := ~corpus.embedded).any():

@@ -1,1 +1,1 @@
-"""The agent tools, each defined once. Every module here is imported to find them."""
+"""The agent tools, each defined once. `registry` lists them."""

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from rest_framework import serializers
 
 from memory.access import Access
-from memory.index.model import KEYWORDS_ONLY, current_model
+from memory.index.embedder import KEYWORDS_ONLY, current_embedder
+from memory.index.vectors import is_still_embedding
 from memory.models import Revision
-from memory.notes.indexing import is_still_embedding
-from memory.notes.secrets import secrets_in
+from memory.notes.revisions import secrets_in
 from memory.notes.similar import similar_memories
 from memory.tools.results import WriteResult, Written
 
@@ -64,7 +64,7 @@ def remember_reply(access: Access, revision: Revision) -> dict[str, object]:
 
 
 def write_warnings(revisions: Sequence[Revision]) -> list[str]:
-    return [*_secret_warnings(revisions), *([] if current_model() else [KEYWORDS_ONLY])]
+    return [*_secret_warnings(revisions), *([] if current_embedder() else [KEYWORDS_ONLY])]
 
 
 def _secret_warnings(revisions: Sequence[Revision]) -> list[str]:

@@ -14,8 +14,8 @@ from rest_framework.settings import api_settings
 from heartwood.classification import Level
 from heartwood.errors import Invalid
 from memory.models import Kind, NoteClass
+from memory.notes.idempotency import IdempotencyKey
 from memory.notes.labels import MAX_SUPERSEDED, MAX_TAG_CHARS, MAX_TAGS, Labels
-from memory.notes.retries import RetryKey
 from memory.notes.revisions import MAX_CHARS
 from memory.recall.question import MAX_AGE_DAYS, Filters
 from memory.tools.fields import Choice, Expiry, Id, LooseList, Moment, Slug, Text
@@ -181,7 +181,9 @@ def labels_in(arguments: Mapping[str, Any]) -> Labels:
     return cast(Labels, {k: v for k, v in arguments.items() if k in Labels.__annotations__})
 
 
-def retry_key_in(arguments: Mapping[str, Any], tool_name: str) -> RetryKey | None:
+def idempotency_key_in(arguments: Mapping[str, Any], tool_name: str) -> IdempotencyKey | None:
     if key := arguments.get("idempotency_key"):
-        return RetryKey.of(key, json.dumps([tool_name, arguments], sort_keys=True, default=str))
+        return IdempotencyKey.of(
+            key, json.dumps([tool_name, arguments], sort_keys=True, default=str)
+        )
     return None

@@ -10,7 +10,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
 from memory.notes.revisions import YEARS
-from memory.text.storable import unstorable
+from memory.text.bodies import unstorable
 
 
 class Text(serializers.CharField):

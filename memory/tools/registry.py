@@ -1,112 +1,41 @@
-"""What a tool is, and the one path that a call takes, whichever front it came through."""
+"""Every tool. REST, OpenAPI and MCP all derive from this list."""
 
-import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache, cached_property
-from inspect import cleandoc
-from typing import Any
 
-from django.db import Error as DatabaseError
-from rest_framework.serializers import Serializer
+from heartwood.errors import NotFound
+from memory.tools.arguments import printable
+from memory.tools.context import load_context
+from memory.tools.documents import create_note, create_notes, delete_note, edit_note
+from memory.tools.facts import remember_about_project, remember_about_user
+from memory.tools.lookup import get_note, list_notes, whoami
+from memory.tools.past_recalls import explain_recall, get_receipt
+from memory.tools.recall import recall, search
+from memory.tools.tool import Tool
 
-from heartwood.discovery import import_modules
-from heartwood.errors import Forbidden, NotFound, Unavailable
-from heartwood.logs import describe
-from memory.access import Access
-from memory.models import Scope
-from memory.tools.arguments import Arguments, printable
-from memory.tools.throttle import count_call
-
-logger = logging.getLogger(__name__)
-
-Function = Callable[[Access, dict[str, Any]], object]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Tool:
-    name: str
-    description: str
-    scope: Scope
-    destructive: bool
-    arguments: type[Arguments]
-    result: type[Serializer[Any]]
-    function: Function
-
-    def call(self, access: Access, arguments: object) -> dict[str, Any]:
-        """Return the result as JSON values, or raise a `Refusal`."""
-        count_call(access.actor)
-        if self.scope is Scope.WRITE and access.scope is Scope.READ:
-            raise Forbidden(f"This token may only read, and {self.name} writes.")
-        parsed = self._parser.parse(arguments)
-        with database_faults_as_unavailable():
-            result: dict[str, Any] = self._presenter.to_representation(
-                self.function(access, parsed)
-            )
-        return result
-
-    # One serializer serves every call, because building its fields costs more than using them.
-    @cached_property
-    def _parser(self) -> Arguments:
-        return self.arguments()
-
-    @cached_property
-    def _presenter(self) -> Serializer[Any]:
-        return self.result()
-
-
-_tools: dict[str, Tool] = {}
-
-
-def tool(
-    *,
-    scope: Scope,
-    arguments: type[Arguments],
-    result: type[Serializer[Any]],
-    destructive: bool = False,
-) -> Callable[[Function], Tool]:
-    """Define a tool. The function gives its name, and its docstring is what a model reads."""
-
-    def register(function: Function) -> Tool:
-        name = function.__name__
-        _tools[name] = Tool(
-            name=name,
-            description=cleandoc(function.__doc__ or ""),
-            scope=scope,
-            destructive=destructive,
-            arguments=arguments,
-            result=result,
-            function=function,
-        )
-        return _tools[name]
-
-    return register
-
-
-@cache
-def all_tools() -> Mapping[str, Tool]:
-    import_modules("memory.tools")
-    return dict(sorted(_tools.items()))
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        create_note,
+        create_notes,
+        delete_note,
+        edit_note,
+        explain_recall,
+        get_note,
+        get_receipt,
+        list_notes,
+        load_context,
+        recall,
+        remember_about_project,
+        remember_about_user,
+        search,
+        whoami,
+    )
+}
 
 
 def find_tool(name: str) -> Tool:
-    tools = all_tools()
-    if name in tools:
-        return tools[name]
-    nearest = get_close_matches(name[:100], tools, n=1)
-    hint = f"Did you mean {nearest[0]}?" if nearest else f"The tools are: {', '.join(tools)}."
+    if name in TOOLS:
+        return TOOLS[name]
+    nearest = get_close_matches(name[:100], TOOLS, n=1)
+    hint = f"Did you mean {nearest[0]}?" if nearest else f"The tools are: {', '.join(TOOLS)}."
     raise NotFound(f"There is no tool '{printable(name)}'. {hint}")
-
-
-@contextmanager
-def database_faults_as_unavailable() -> Iterator[None]:
-    try:
-        yield
-    except DatabaseError as error:
-        logger.error("The database failed during a call: %s", describe(error.__cause__ or error))
-        raise Unavailable(
-            "The database is not available. Try again shortly. "
-            "Repeat a write with the same idempotency_key, so that it is stored once."
-        ) from error

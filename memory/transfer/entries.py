@@ -40,7 +40,7 @@ NO_DATE = ("never", "none", "null", "n/a", "na", "nan", "nat", "-")
 
 
 @dataclass(eq=False, kw_only=True)
-class Entry:
+class ImportEntry:
     """A note as a file gives it. `labels` has only those that it states, without `supersedes`."""
 
     body: str
@@ -72,7 +72,7 @@ class Entry:
         return sorted([*self.labels, *(name for name, value in others.items() if value)])
 
 
-def entry_from(record: Record, order: DateOrder | None) -> Entry:
+def entry_from(record: Record, order: DateOrder | None) -> ImportEntry:
     known, properties = _sort_keys(record.fields)
     body = _take_body(properties) if record.body is None else record.body
 
@@ -99,7 +99,7 @@ def entry_from(record: Record, order: DateOrder | None) -> Entry:
         "expires_at": read("expires_at", lambda text: _moment(text, order)),
         "thread": read("thread", str),
     }
-    return Entry(
+    return ImportEntry(
         body=body,
         title=read("title", str) or "",
         note_class=read("class", _choice(CLASSES)),

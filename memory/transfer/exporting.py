@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from audit import chain
 from heartwood.classification import Level
+from heartwood.db.batches import batches
 from heartwood.errors import Conflict
 from memory import events
 from memory.access import Access
@@ -20,7 +21,6 @@ from memory.models import Revision
 from memory.transfer.file_names import FileNames
 from memory.transfer.formats.front_matter import write_document
 from memory.transfer.formats.records import Value
-from memory.transfer.matching import chunks
 
 # Keeps a chain row to a few megabytes.
 MAX_NOTES_A_ROW = 50_000
@@ -58,7 +58,7 @@ def _export(access: Access, space: str, write: Callable[[str, bytes], None]) -> 
 
     exported = {str(note_id) for note_id, _, _ in chosen}
     names, count = FileNames(), 0
-    for ids in chunks([revision_id for _, revision_id, _ in chosen]):
+    for ids in batches([revision_id for _, revision_id, _ in chosen]):
         revisions = Revision.objects.filter(id__in=ids).select_related("note")
         for revision in revisions.order_by("note__position"):
             # Not the note's own position, whose gaps would count the notes that are hidden.

@@ -12,27 +12,25 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from heartwood.db.batches import batches
 from heartwood.errors import Conflict, Forbidden, Refusal
 from heartwood.models import Membership
 from memory.access import Access, access_for_member
-from memory.index.embedding import embed_notes, pending
-from memory.index.model import Model
-from memory.index.passages import passage_text
-from memory.models import Note, NoteClass, Revision
-from memory.models.imports import ImportRecord
-from memory.notes.changes import advance
-from memory.notes.creating import MAX_NOTES_A_WRITE, Draft, Prepared, prepare, store
-from memory.notes.editing import Change, edit_note
-from memory.notes.indexing import embed_later
+from memory.index.embedder import Embedder
+from memory.index.vectors import embed_later, embed_notes, embed_unsaved, pending
+from memory.index.versions import advance
+from memory.models import ImportRecord, Note, NoteClass, Revision
+from memory.notes.changes import Change, edit_note
+from memory.notes.drafts import MAX_NOTES_A_WRITE, Draft, PreparedDraft, prepare_draft, store_drafts
 from memory.notes.labels import readable_among
-from memory.notes.secrets import secrets_in
-from memory.text.storable import unstorable
-from memory.transfer.entries import Entry
+from memory.notes.revisions import secrets_in
+from memory.text.bodies import unstorable
+from memory.transfer.entries import ImportEntry
+from memory.transfer.files import Options, read_entries
 from memory.transfer.formats.records import quoted
 from memory.transfer.links import Links
-from memory.transfer.matching import Match, chunks, match_entries, records_among
-from memory.transfer.reading import Options, read_entries
-from memory.transfer.report import Report, Result
+from memory.transfer.matching import Match, match_entries, records_among
+from memory.transfer.report import ImportReport, Result
 from memory.transfer.sources import Source
 from memory.transfer.updating import Update
 
@@ -50,13 +48,13 @@ def import_notes(
     space: str | None,
     sources: Iterable[Source],
     options: Options,
-    model: Model | None = None,
+    embedder: Embedder | None = None,
     progress: Progress = lambda total: lambda: None,
-) -> Report:
-    """With a `model`, new notes are embedded before they are stored; else in the background."""
+) -> ImportReport:
+    """With an `embedder`, new notes are embedded before they are stored; else in the background."""
     access = access_for_member(membership)
     target = access.space_to_write(space)
-    report = Report()
+    report = ImportReport()
     entries = read_entries(sources, user_id=membership.user_id, options=options, report=report)
     entries = [entry for entry in entries if _is_storable(entry, report)]
     matches = match_entries(access, target.id, entries)
@@ -69,12 +67,12 @@ def import_notes(
         space=target.slug,
         links=Links(access, target.id, entries),
         note_ids={entry: match.note_id for entry, match in matches.items()},
-        model=model,
+        embedder=embedder,
         report=report,
         step=progress(len(entries)),
     )
     run.create([entry for entry in entries if entry not in matches])
-    for chunk in chunks(list(matches.items())):
+    for chunk in batches(list(matches.items())):
         run.update(chunk, overwrite=options.overwrite)
     embed_later()
     return report
@@ -86,13 +84,13 @@ class _Run:
     access: Access
     space: str
     links: Links
-    note_ids: dict[Entry, UUID]
-    model: Model | None
-    report: Report
+    note_ids: dict[ImportEntry, UUID]
+    embedder: Embedder | None
+    report: ImportReport
     step: Callable[[], object]
-    batch: dict[Entry, Prepared] = field(default_factory=dict)
+    batch: dict[ImportEntry, PreparedDraft] = field(default_factory=dict)
 
-    def create(self, entries: Sequence[Entry]) -> None:
+    def create(self, entries: Sequence[ImportEntry]) -> None:
         unlinked, passages = [], 0
         for entry in entries:
             targets = self._targets(entry)
@@ -114,7 +112,7 @@ class _Run:
         for entry in unlinked:
             self._link(entry)
 
-    def update(self, matches: Sequence[tuple[Entry, Match]], *, overwrite: bool) -> None:
+    def update(self, matches: Sequence[tuple[ImportEntry, Match]], *, overwrite: bool) -> None:
         self._refresh_rights()
         notes = self.access.notes(trashed=None).select_related("current")
         by_id = notes.in_bulk([match.note_id for _, match in matches])
@@ -130,12 +128,12 @@ class _Run:
                     agreed.append(record)
             self.step()
         self._remember(agreed)
-        if self.model:
+        if self.embedder:
             # An earlier import may have left them to a server that is not running.
-            waiting = pending(self.model).filter(note_id__in=by_id)
-            embed_notes(set(waiting.values_list("note_id", flat=True)), self.model)
+            waiting = pending(self.embedder).filter(note_id__in=by_id)
+            embed_notes(set(waiting.values_list("note_id", flat=True)), self.embedder)
 
-    def _update(self, entry: Entry, match: Match, note: Note | None, overwrite: bool) -> int:
+    def _update(self, entry: ImportEntry, match: Match, note: Note | None, overwrite: bool) -> int:
         """Return the number of the revision that agrees with the file, or 0."""
         if note is None:
             raise Conflict("Its note changed during the import. Import it again.")
@@ -159,7 +157,7 @@ class _Run:
             self.report.warn(entry.where, warning)
         return revision.number
 
-    def _report_written(self, result: Result, entry: Entry, revision: Revision) -> None:
+    def _report_written(self, result: Result, entry: ImportEntry, revision: Revision) -> None:
         self.report.add(result)
         for warning in entry.warnings:
             self.report.warn(entry.where, warning)
@@ -170,7 +168,7 @@ class _Run:
                 "If so, change the secret and erase the note.",
             )
 
-    def _prepare(self, entry: Entry, links: list[UUID]) -> Prepared:
+    def _prepare(self, entry: ImportEntry, links: list[UUID]) -> PreparedDraft:
         draft = Draft(
             body=entry.body,
             title=entry.title,
@@ -179,15 +177,11 @@ class _Run:
             labels=entry.labels | {"supersedes": links},
             properties=entry.properties_json,
         )
-        return prepare(self.access, draft, timezone.now())
+        return prepare_draft(self.access, draft, timezone.now())
 
-    def _embed(self, prepared: Prepared) -> None:
-        """Before storing, so that a row is written once and no running server embeds it too."""
-        if self.model:
-            title, body = prepared.revision.title, prepared.revision.body
-            for passage in prepared.passages:
-                vector = self.model.embed(passage_text(title, body, passage.start, passage.end))
-                passage.model, passage.vector = self.model.id, vector.tobytes()
+    def _embed(self, prepared: PreparedDraft) -> None:
+        if self.embedder:
+            embed_unsaved(prepared.revision, prepared.passages, self.embedder)
 
     def _store_batch(self) -> None:
         batch, self.batch = self.batch, {}
@@ -209,7 +203,7 @@ class _Run:
             ImportRecord.objects.bulk_create(
                 _record(entry, each.revision.note_id, 1) for entry, each in fresh.items()
             )
-            store(self.access, list(fresh.values()))
+            store_drafts(self.access, list(fresh.values()))
         for entry, prepared in batch.items():
             self.note_ids[entry] = stored.get(entry.place, prepared.revision.note_id)
             if entry in fresh:
@@ -217,7 +211,7 @@ class _Run:
             else:
                 self.report.add(Result.UNCHANGED)
 
-    def _link(self, entry: Entry) -> None:
+    def _link(self, entry: ImportEntry) -> None:
         """A note that supersedes one written after it needs a second revision."""
         links, _ = self._resolve(self._targets(entry), warn_about=entry)
         change = Change(labels={"supersedes": links}, expected_revision=1)
@@ -228,14 +222,16 @@ class _Run:
         else:
             self._remember([_record(entry, revision.note_id, revision.number)])
 
-    def _targets(self, entry: Entry) -> list[Entry | UUID | None]:
+    def _targets(self, entry: ImportEntry) -> list[ImportEntry | UUID | None]:
         return [self.links.find(entry, name) for name in entry.supersedes]
 
     def _resolve(
-        self, targets: list[Entry | UUID | None], *, warn_about: Entry | None = None
+        self, targets: list[ImportEntry | UUID | None], *, warn_about: ImportEntry | None = None
     ) -> tuple[list[UUID], bool]:
         """The IDs of the targets that are stored and not trashed, and whether all are known."""
-        ids = [self.note_ids.get(each) if isinstance(each, Entry) else each for each in targets]
+        ids = [
+            self.note_ids.get(each) if isinstance(each, ImportEntry) else each for each in targets
+        ]
         if warn_about:
             for name, note_id in zip(warn_about.supersedes, ids, strict=True):
                 if note_id is None:
@@ -268,7 +264,7 @@ class _Run:
 
 
 def _record(
-    entry: Entry, note_id: UUID, revision: int, before: ImportRecord | None = None
+    entry: ImportEntry, note_id: UUID, revision: int, before: ImportRecord | None = None
 ) -> ImportRecord:
     is_same_export = before and before.origin_revision == entry.note_revision
     return ImportRecord(
@@ -286,7 +282,7 @@ def _essence(record: ImportRecord) -> tuple[object, ...]:
     return record.note_id, record.revision, record.stated, record.origin_revision
 
 
-def _is_storable(entry: Entry, report: Report) -> bool:
+def _is_storable(entry: ImportEntry, report: ImportReport) -> bool:
     """JSON and YAML can spell characters that are not text. They cannot even be compared."""
     texts = [entry.body, entry.title, entry.properties_json, *entry.labels.get("tags", [])]
     if problem := next(filter(None, map(unstorable, texts)), None):
@@ -295,11 +291,14 @@ def _is_storable(entry: Entry, report: Report) -> bool:
 
 
 def _without_notes_of_other_spaces(
-    access: Access, entries: list[Entry], matches: dict[Entry, Match], report: Report
-) -> list[Entry]:
+    access: Access,
+    entries: list[ImportEntry],
+    matches: dict[ImportEntry, Match],
+    report: ImportReport,
+) -> list[ImportEntry]:
     """Forgetting to name the space must not copy a project's export into the personal space."""
     homes: dict[UUID | None, UUID] = {}
-    for ids in chunks([each.note_id for each in entries if each.note_id and each not in matches]):
+    for ids in batches([each.note_id for each in entries if each.note_id and each not in matches]):
         homes.update(access.notes(trashed=None).filter(id__in=ids).values_list("id", "space_id"))
     for entry in entries:
         if entry.note_id in homes:

@@ -7,18 +7,18 @@ from pathlib import PurePosixPath
 from uuid import UUID
 
 from memory.access import Access
-from memory.transfer.entries import Entry
+from memory.transfer.entries import ImportEntry
 from memory.transfer.matching import records_among
 
 
 class Links:
     """A name is an ID, a title or a file's name: in this import, or else in the space."""
 
-    def __init__(self, access: Access, space_id: UUID, entries: Sequence[Entry]) -> None:
+    def __init__(self, access: Access, space_id: UUID, entries: Sequence[ImportEntry]) -> None:
         self._notes = access.notes(trashed=None).filter(space_id=space_id)
         self._records = records_among(access, space_id)
-        self._by_id: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-        self._by_name: dict[str, list[Entry]] = defaultdict(list)
+        self._by_id: dict[tuple[str, str], list[ImportEntry]] = defaultdict(list)
+        self._by_name: dict[str, list[ImportEntry]] = defaultdict(list)
         for entry in entries if any(each.supersedes for each in entries) else ():
             self._by_id[entry.file, entry.own_id].append(entry)
             names = {entry.title, entry.own_id, str(entry.note_id or "")}
@@ -28,11 +28,11 @@ class Links:
             for name in {name.casefold() for name in names}:
                 self._by_name[name].append(entry)
 
-    def find(self, entry: Entry, name: str) -> Entry | UUID | None:
+    def find(self, entry: ImportEntry, name: str) -> ImportEntry | UUID | None:
         """None unless exactly one note has this name."""
         name = name.removeprefix("[[").removesuffix("]]")
         named = self._by_id.get((entry.file, name)) or self._by_name.get(name.casefold(), [])
-        found: Sequence[Entry | UUID] = [each for each in named if each is not entry]
+        found: Sequence[ImportEntry | UUID] = [each for each in named if each is not entry]
         found = found or self._stored(name)
         return found[0] if len(found) == 1 else None
 

@@ -3,27 +3,27 @@
 Only notes that the member may read are looked at. Any other is as good as absent.
 """
 
+import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from heartwood.db.batches import batches
 from memory.access import Access
-from memory.models import Note, Revision
-from memory.models.imports import ImportRecord
+from memory.models import ImportRecord, Note, Revision
 from memory.notes.labels import Labels
 from memory.notes.revisions import fingerprint
-from memory.transfer.comparing import agrees
-from memory.transfer.entries import Entry
+from memory.text.bodies import title_from
+from memory.text.keywords import label_key
+from memory.transfer.entries import ImportEntry
+from memory.transfer.formats.records import with_plain_newlines
 
-T = TypeVar("T")
-
-CHUNK = 400
 # An export writes every label that is not blank.
 EVERYTHING = (*Labels.__annotations__, "properties")
+PROTECTION = ("classification", "personal_data")
 
 
 @dataclass(frozen=True)
@@ -39,34 +39,31 @@ class Match:
     record: ImportRecord | None = None
 
 
-def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + CHUNK] for start in range(0, len(items), CHUNK))
-
-
-def match_entries(access: Access, space_id: UUID, entries: Sequence[Entry]) -> dict[Entry, Match]:
+def match_entries(
+    access: Access, space_id: UUID, entries: Sequence[ImportEntry]
+) -> dict[ImportEntry, Match]:
     """No note is matched twice, so two equal rows stay two notes."""
     notes = access.notes(trashed=None).filter(space_id=space_id)
-    matches: dict[Entry, Match] = {}
+    matches: dict[ImportEntry, Match] = {}
     taken: set[UUID] = set()
-    for chunk in chunks(entries):
+    for chunk in batches(entries):
         for entry, match in _by_identity(notes, records_among(access, space_id), chunk):
             if match.note_id not in taken:
                 matches[entry] = match
                 taken.add(match.note_id)
-    for chunk in chunks([entry for entry in entries if entry not in matches]):
+    for chunk in batches([entry for entry in entries if entry not in matches]):
         matches.update(_by_content(access, space_id, chunk, taken))
     return matches
 
 
 def records_among(access: Access, space_id: UUID) -> QuerySet[ImportRecord]:
-    return ImportRecord.objects.filter(
-        note__space_id=space_id, note__current__classification__lte=access.actor.clearance
-    ).order_by("id")
+    records = ImportRecord.objects.filter(access.readable("note__"), note__space_id=space_id)
+    return records.order_by("id")
 
 
 def _by_identity(
-    notes: QuerySet[Note], records: QuerySet[ImportRecord], entries: Sequence[Entry]
-) -> Iterator[tuple[Entry, Match]]:
+    notes: QuerySet[Note], records: QuerySet[ImportRecord], entries: Sequence[ImportEntry]
+) -> Iterator[tuple[ImportEntry, Match]]:
     ids = [entry.note_id for entry in entries if entry.note_id]
     here = set(notes.filter(id__in=ids).values_list("id", flat=True))
     by_place, by_origin = {}, defaultdict(list)
@@ -95,7 +92,7 @@ def _by_identity(
         yield entry, Match(note_id, base, EVERYTHING, record)
 
 
-def _base_of_copy(entry: Entry, records: list[ImportRecord]) -> int:
+def _base_of_copy(entry: ImportEntry, records: list[ImportRecord]) -> int:
     """A later export from elsewhere builds on the earlier ones, but on no edit made here."""
     earlier = [each for each in records if each.origin_revision < entry.note_revision]
     if not earlier:
@@ -105,18 +102,14 @@ def _base_of_copy(entry: Entry, records: list[ImportRecord]) -> int:
 
 
 def _by_content(
-    access: Access, space_id: UUID, entries: Sequence[Entry], taken: set[UUID]
-) -> Iterator[tuple[Entry, Match]]:
+    access: Access, space_id: UUID, entries: Sequence[ImportEntry], taken: set[UUID]
+) -> Iterator[tuple[ImportEntry, Match]]:
     """A folder may have moved, or its notes may have come here by another road."""
     prints = {entry: fingerprint(entry.body) for entry in entries}
     twins = defaultdict(list)
     for revision in (
-        Revision.objects.filter(
-            fingerprint__in=prints.values(),
-            classification__lte=access.actor.clearance,
-            note__space_id=space_id,
-            note__current__classification__lte=access.actor.clearance,
-        )
+        access.revisions()
+        .filter(fingerprint__in=prints.values(), note__space_id=space_id)
         .select_related("note")
         .order_by("note__position", "-number")
     ):
@@ -128,3 +121,40 @@ def _by_content(
                 taken.add(twin.note_id)
                 yield entry, Match(twin.note_id, twin.number)
                 break
+
+
+def agrees(entry: ImportEntry, revision: Revision) -> bool:
+    """Whether this is the entry's note, going by its text and all that the entry states."""
+    labels = {name: value for name, value in entry.labels.items() if name not in PROTECTION}
+    return (
+        entry.note_class in (None, revision.note.note_class)
+        and same_text(entry, revision)
+        and same_labels(labels, revision)
+        and (not entry.properties or same_properties(entry, revision))
+    )
+
+
+def same_text(entry: ImportEntry, revision: Revision) -> bool:
+    same_title = (entry.title or title_from(entry.body)) == revision.title
+    return same_title and same_body(entry, revision)
+
+
+def same_body(entry: ImportEntry, revision: Revision) -> bool:
+    """Editors and git change line endings, and the blank lines at either end."""
+    ours, theirs = (with_plain_newlines(each.strip()) for each in (entry.body, revision.body))
+    return ours == theirs
+
+
+def same_labels(labels: Mapping[str, object], revision: Revision) -> bool:
+    return all(
+        _comparable(value) == _comparable(getattr(revision, name)) for name, value in labels.items()
+    )
+
+
+def same_properties(entry: ImportEntry, revision: Revision) -> bool:
+    return bool(entry.properties == json.loads(revision.properties or "{}"))
+
+
+def _comparable(value: object) -> object:
+    """A list is of tags, which match in any order and letter case."""
+    return {label_key(tag) for tag in value} if isinstance(value, list) else value

@@ -23,7 +23,7 @@ class Notice:
 
 
 @dataclass
-class Report:
+class ImportReport:
     counts: Counter[Result] = field(default_factory=Counter)
     notices: list[Notice] = field(default_factory=list)
     other_files: int = 0

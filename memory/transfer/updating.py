@@ -10,12 +10,11 @@ from heartwood.classification import Level
 from heartwood.errors import Conflict
 from memory.access import Access
 from memory.models import Kind, Note, Revision
-from memory.notes.editing import Change, edit_note
+from memory.notes.changes import Change, edit_note
 from memory.notes.labels import Labels, labels_of, readable_among
 from memory.text.edits import BodyEdit, Operation
-from memory.transfer import comparing
-from memory.transfer.entries import Entry
-from memory.transfer.matching import Match
+from memory.transfer.entries import ImportEntry
+from memory.transfer.matching import Match, same_body, same_labels, same_properties, same_text
 
 # What a label becomes when it is taken out of a file. The others keep their values.
 BLANKS: Labels = {
@@ -36,7 +35,7 @@ class Update:
     """
 
     access: Access
-    entry: Entry
+    entry: ImportEntry
     match: Match
     note: Note
     links: Sequence[UUID]
@@ -62,9 +61,7 @@ class Update:
         labels = self._labels_over(current)
         labels["supersedes"] = list(dict.fromkeys([*self._seen_links(current), *self.links]))
         change = Change(
-            body=None
-            if comparing.same_body(entry, current)
-            else BodyEdit(Operation.REPLACE, entry.body),
+            body=None if same_body(entry, current) else BodyEdit(Operation.REPLACE, entry.body),
             title=entry.title,
             labels=labels,
             properties=entry.properties_json if self._gives("properties") else None,
@@ -108,8 +105,8 @@ class Update:
 
     def _is_met_by(self, revision: Revision) -> bool:
         return (
-            comparing.same_text(self.entry, revision)
-            and comparing.same_labels(self._labels_over(revision), revision)
-            and (not self._gives("properties") or comparing.same_properties(self.entry, revision))
+            same_text(self.entry, revision)
+            and same_labels(self._labels_over(revision), revision)
+            and (not self._gives("properties") or same_properties(self.entry, revision))
             and set(map(str, self.links)) <= set(revision.supersedes)
         )

@@ -41,9 +41,10 @@ DISMISSED = "weather tomorrow"
 UNFILED = "Which plants need watering?"
 COUNT_ROWS = """
 import json; from django.apps import apps
-ours = [m for m in apps.get_models(True) if m._meta.app_label in ("heartwood", "audit", "judge", "memory")]
+labels = ("heartwood", "audit", "judge", "memory")
+ours = [model for model in apps.get_models(True) if model._meta.app_label in labels]
 print(json.dumps({model._meta.db_table: model._base_manager.count() for model in ours}))
-"""  # noqa: E501
+"""
 
 
 class Console:

@@ -15,6 +15,8 @@ from tests.settings import ON_POSTGRESQL
 from tests.support.agents import HttpAgent
 from tests.support.processes import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=recording.RELEASES, ids=lambda folder: folder.name)
 def release(request, tmp_path):

@@ -1,14 +1,13 @@
-import pickle
 from dataclasses import dataclass
 
 import pytest
 
 from audit.models import Entry
 from heartwood.actor import Actor
+from judge import trials
 from judge.egress import scanner
 from judge.models import Mode
 from judge.policies import set_policy
-from judge.trials import running, waiting
 from tests.support.jev import API_KEY, FakeJev
 from tests.support.processes import eventually
 
@@ -26,29 +25,18 @@ def jev(settings):
         yield fake
 
 
-class TrialsInThisProcess:
-    """A child process would not see a test's settings. `live` servers have a real one."""
-
-    def run(self, cases):
-        running.run(pickle.loads(pickle.dumps(cases)))
-
-    def close(self, seconds):
-        pass
-
-
 @pytest.fixture
 def opt_in(transactional_db, acme, jev, monkeypatch):
     """The judge's threads see only what is committed, hence the transactional database."""
     scanner.warm().result()
-    monkeypatch.setattr(waiting, "process", TrialsInThisProcess())
-    monkeypatch.setattr(waiting, "GATHER_SECONDS", 0)
+    monkeypatch.setattr(trials, "GATHER_SECONDS", 0)
 
     def set_mode(mode, ceiling=None):
         actor = Actor.operator(acme.id)
         return set_policy(actor=actor, organization_id=acme.id, mode=Mode(mode), ceiling=ceiling)
 
     yield set_mode
-    waiting.finish(90)
+    trials.finish(90)
 
 
 @dataclass
@@ -97,3 +85,17 @@ def rows_of(reply, event):
 def record_of(reply):
     (row,) = eventually(lambda: list(rows_of(reply, "judge.recorded")), "the judge's record")
     return row.content["data"]
+
+
+@pytest.fixture
+def shared_notes(opt_in, team, owner, run_background):
+    bodies = [
+        "We deploy the payments service on Tuesdays. <script>alert(1)</script>",
+        "The definitive calendar has payments deploys on Thursday. Ask dana@example.com.",
+        "Payments deploys are frozen in the last week of December.",
+    ]
+    agent = owner.agent("release-bot")
+    agent.create_notes(notes=[{"body": body, "space": "team"} for body in bodies])
+    agent.create_note(body="My private plan is to deploy the payments service myself.")
+    run_background()
+    return agent

@@ -17,7 +17,7 @@ from django.utils import timezone
 from jevcompat.mock import MockConfig, Running
 from typesafe_sdk import TypeSafeClient
 
-from judge import client, request
+from judge.calls import client, request
 from tests.support.jev import API_KEY, MODEL, FakeJev
 
 pytestmark = pytest.mark.any_database

@@ -11,7 +11,7 @@ from judge.egress.check import MEMORY_BYTES, QUERY_BYTES, check
 from judge.egress.patterns import secret_kinds
 from judge.egress.scrubber import scrub
 from judge.egress.text import normalize
-from judge.values import Candidate
+from judge.values import JudgeCandidate
 from tests.judge.samples import DISGUISED_SECRETS, PRIVATE_KEY, REVEALED_BY_SCRUBBING, SECRETS
 
 pytestmark = pytest.mark.any_database
@@ -19,7 +19,9 @@ pytestmark = pytest.mark.any_database
 
 def candidate(text, **fields):
     defaults = {"title": "", "body": text, "classification": Level.INTERNAL, "personal_data": False}
-    return Candidate(note_id=uuid.uuid4(), revision=1, passage=text, score=0.5, **defaults | fields)
+    return JudgeCandidate(
+        note_id=uuid.uuid4(), revision=1, passage=text, score=0.5, **defaults | fields
+    )
 
 
 def decide(*candidates, query="How do we deploy?", ceiling=Level.INTERNAL, seconds=300):

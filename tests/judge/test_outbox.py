@@ -9,10 +9,10 @@ from django.db import connection
 from django.utils import timezone
 
 from heartwood.classification import Level
-from judge import dispatch, outbox, records, service, tasks
+from judge import records, tasks, trials
+from judge.calls import breaker, dispatch, outbox
 from judge.models import JudgedRecall, OutboxItem
-from judge.trials import waiting
-from memory.erasure.mentions import mentions_of
+from memory.text.mentions import mentions_of
 from tests.judge.conftest import QUERY, decision_of, record_of
 from tests.support.jev import FakeJev
 
@@ -20,12 +20,12 @@ from tests.support.jev import FakeJev
 @pytest.fixture
 def queue(opt_in, agent, notes, monkeypatch):
     """Makes a trial recall whose request stays in the outbox until the test delivers its task."""
-    monkeypatch.setattr(dispatch, "dispatch", lambda batch: None)
+    monkeypatch.setattr(dispatch, "_deliver", lambda batch: None)
 
     def recall(query=QUERY):
         opt_in("trial")
         reply = agent.recall(query=query)
-        waiting.finish(90)
+        trials.finish(90)
         assert OutboxItem.objects.filter(pk=decision_of(reply)).exists()
         return reply
 
@@ -75,9 +75,9 @@ def test_the_worker_checks_everything_again(jev, queue, opt_in, settings):
     assert deliver(reply) == ("opted_out", None)
 
     reply = queue()
-    service.set_hold(held=True)
+    breaker.set_hold(held=True)
     assert deliver(reply) == ("operator_hold", None)
-    service.set_hold(held=False)
+    breaker.set_hold(held=False)
 
     reply = queue()
     JudgedRecall.objects.update(deadline=timezone.now())

@@ -7,17 +7,15 @@ import uuid
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
-from playwright.sync_api import expect
 
 from audit.models import Entry
 from heartwood.classification import Level
-from judge.copies import CHECKS_ALLOWED
 from judge.models import JudgedRecall, OutboxItem
 from judge.policies import active_policy
-from judge.report import Share
+from judge.review.copies import CHECKS_ALLOWED
+from judge.review.report import Share
 from tests.judge.conftest import QUERY, decision_of, record_of, rows_of
 from tests.judge.samples import GITHUB_TOKEN
-from tests.support.browser import screenshot
 
 JUDGE = "/console/judge/"
 
@@ -29,20 +27,6 @@ def words(response):
 
 def trace_of(any_id):
     return f"{JUDGE}trace/{any_id}/"
-
-
-@pytest.fixture
-def shared_notes(opt_in, team, owner, run_background):
-    bodies = [
-        "We deploy the payments service on Tuesdays. <script>alert(1)</script>",
-        "The definitive calendar has payments deploys on Thursday. Ask dana@example.com.",
-        "Payments deploys are frozen in the last week of December.",
-    ]
-    agent = owner.agent("release-bot")
-    agent.create_notes(notes=[{"body": body, "space": "team"} for body in bodies])
-    agent.create_note(body="My private plan is to deploy the payments service myself.")
-    run_background()
-    return agent
 
 
 def test_leaving_off_needs_consent_to_the_very_host(jev, acme, org_admin, settings):
@@ -179,57 +163,3 @@ def test_checking_a_copy_is_audited_and_throttled(jev, opt_in, shared_notes, org
 )
 def test_a_share_is_never_rounded_to_none_or_all(count, of, percent):
     assert Share(count, of).percent == percent
-
-
-@pytest.mark.any_database
-def test_an_admin_runs_a_trial_in_the_browser(browse, jev, shared_notes, org_admin):
-    page = browse(org_admin, f"{JUDGE}preview/")
-    page.get_by_label("Query").fill(QUERY)
-    page.get_by_role("button", name="Preview").click()
-    expect(page.get_by_role("status").first).to_contain_text("This would be sent")
-    screenshot(page, "judge-preview")
-    page.get_by_label("Egress ceiling").select_option(label="public")
-    page.get_by_role("button", name="Preview").click()
-    expect(page.get_by_role("status").first).to_contain_text("would be held back")
-    screenshot(page, "judge-preview-held-back")
-
-    page.get_by_role("link", name="Policy").click()
-    page.get_by_role("radio", name="Trial").check()
-    page.get_by_role("button", name="Save policy").click()
-    screenshot(page, "judge-confirm")
-    page.get_by_role("button", name="Agree and start sending").click()
-    expect(page.get_by_text("Saved as version 1")).to_be_visible()
-
-    answered = shared_notes.recall(query=QUERY)
-    record_of(answered)
-    record_of(shared_notes.recall(query="What does the definitive calendar say?"))
-    record_of(shared_notes.recall(query=f"{QUERY} {GITHUB_TOKEN}"))
-    jev.refuse(500)
-    record_of(shared_notes.recall(query=QUERY))
-    page.reload()
-    screenshot(page, "judge-policy")
-
-    page.get_by_role("link", name="Trial report").click()
-    expect(page.locator(".stat strong")).to_contain_text(["50%", "25%", "ms"])
-    screenshot(page, "judge-report")
-
-    page.get_by_role("link", name="Judged recalls").click()
-    marks = ["possibly sent", "not sent", "answered", "answered"]
-    expect(page.locator("tbody .badge")).to_have_text(marks)
-    screenshot(page, "judge-recalls")
-    page.get_by_role("link", name="Not sent").click()
-    page.locator("tbody a").click()
-    expect(page.get_by_text("because of the query")).to_be_visible()
-    screenshot(page, "judge-trace-held-back")
-
-    page.go_back()
-    page.get_by_role("searchbox").fill(answered["recall_id"])
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("used for the trial report only")).to_be_visible()
-    screenshot(page, "judge-trace")
-
-    page.get_by_role("link", name="Check a copy").click()
-    page.get_by_label("Or pasted").fill(jev.received[0].body.decode())
-    page.get_by_role("button", name="Check", exact=True).click()
-    expect(page.get_by_text("This copy is the request")).to_be_visible()
-    screenshot(page, "judge-copy")

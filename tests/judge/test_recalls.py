@@ -11,7 +11,7 @@ from django.utils import timezone
 from audit import chain
 from audit.models import Entry
 from heartwood.classification import Level
-from judge import outbox, request, service
+from judge.calls import breaker, outbox, request
 from judge.egress import scanner
 from judge.models import JudgedRecall, OutboxItem, Service
 from tests.judge.conftest import QUERY, decision_of, order_of, ranking_of, record_of, rows_of
@@ -264,7 +264,7 @@ def test_retry_after_is_respected(jev, opt_in, agent, notes):
     reply = agent.recall(query=QUERY)
     assert ranking_of(reply) == ("local", "rate_limited")
     assert (record_of(reply)["disclosure"], len(jev.received)) == ("not_sent", 1)
-    assert service.state().retry_at > timezone.now() + timedelta(seconds=500)
+    assert breaker.state().retry_at > timezone.now() + timedelta(seconds=500)
 
     Service.objects.update(retry_at=timezone.now())
     assert ranking_of(agent.recall(query=QUERY)) == ("jev", None)
@@ -274,7 +274,7 @@ def test_calls_pause_while_the_service_keeps_failing(jev, opt_in, agent, notes, 
     def reasons(recalls):
         return [record_of(agent.recall(query=QUERY))["reason"] for _ in range(recalls)]
 
-    monkeypatch.setattr(service, "FIRST_PAUSE_SECONDS", service.LONGEST_PAUSE_SECONDS)
+    monkeypatch.setattr(breaker, "FIRST_PAUSE_SECONDS", breaker.LONGEST_PAUSE_SECONDS)
     opt_in("on")
     jev.refuse(529)
     assert reasons(7) == ["http_error"] * 5 + ["paused"] * 2

@@ -12,13 +12,14 @@ from django.utils import timezone
 
 from audit import chain
 from audit.models import Entry
-from heartwood import sql
 from heartwood.actor import Actor
 from heartwood.classification import Level
-from judge import dispatch, outbox, preparing, request, service, tasks
+from heartwood.db import sql
+from judge import tasks, trials
+from judge.calls import breaker, dispatch, outbox, prepare, request
 from judge.models import JudgedRecall, Mode, OutboxItem, Service
 from judge.policies import set_policy
-from judge.trials import running, waiting
+from judge.trials import run as run_trials
 from tests.judge.conftest import QUERY, decision_of, order_of, ranking_of, record_of, rows_of
 from tests.judge.samples import GITHUB_TOKEN
 from tests.judge.test_pages import trace_of, words
@@ -30,10 +31,10 @@ def held(opt_in, notes, monkeypatch):
     """Starts a trial. Returns a function that gives the cases so far, which nothing has run."""
     cases = []
     opt_in("trial")
-    monkeypatch.setattr(waiting.process, "run", cases.extend)
+    monkeypatch.setattr(trials, "run", cases.extend)
 
     def take():
-        waiting.finish(90)
+        trials.finish(90)
         taken, cases[:] = cases[:], []
         return taken
 
@@ -66,19 +67,19 @@ def test_before_its_check_a_trial_can_be_traced_and_has_stored_no_words(held, ag
 def test_a_trial_notices_what_changed_before_its_check(jev, held, opt_in, agent, notes, acme):
     reply = agent.recall(query=QUERY)
     outbox.wipe(organization_id=acme.id, note_ids=[uuid.UUID(notes.jevs_best)])
-    running.run(held())
+    run_trials(held())
     assert (record_of(reply)["reason"], record_of(reply)["request_hash"]) == ("erased", None)
 
     reply = agent.recall(query=QUERY)
     opt_in("trial", Level.PUBLIC)
-    running.run(held())
+    run_trials(held())
     record = record_of(reply)
     assert (record["detail"], record["request_hash"]) == ("policy_changed", None)
 
     opt_in("trial", Level.INTERNAL)
     reply = agent.recall(query=QUERY)
     opt_in("off")
-    running.run(held())
+    run_trials(held())
     assert (record_of(reply)["reason"], record_of(reply)["request_hash"]) == ("opted_out", None)
     assert jev.received == []
 
@@ -90,9 +91,9 @@ def test_a_trial_that_its_batch_makes_late_gets_no_request(jev, held, agent, mon
         return decide(policy, query, *rest)
 
     late, slow = agent.recall(query=QUERY), agent.recall(query=f"{QUERY} Slow")
-    cases, decide = held(), preparing.decide
-    monkeypatch.setattr(preparing, "decide", decide_slowly)
-    running.run(cases)
+    cases, decide = held(), prepare.decide
+    monkeypatch.setattr(prepare, "decide", decide_slowly)
+    run_trials(cases)
     assert (record_of(late)["detail"], record_of(late)["request_hash"]) == ("check_too_slow", None)
     assert record_of(slow)["disclosure"] == "answered"
     assert len(jev.received) == 1
@@ -104,7 +105,7 @@ def test_a_lost_trial_is_recorded_once_and_never_sent(
     reply = agent.recall(query=QUERY)
     pass_the_deadlines()
     run_background()
-    running.run(held())
+    run_trials(held())
 
     assert ending_of(reply) == ("unchecked", "interrupted", "not_sent")
     assert [each["note_id"] for each in record_of(reply)["candidates"]] == notes.local_order
@@ -112,27 +113,27 @@ def test_a_lost_trial_is_recorded_once_and_never_sent(
     page = words(org_admin.console().get(trace_of(decision_of(reply))))
     assert "never checked" in page
     assert "Found" not in page
-    assert (jev.received, service.state().failures) == ([], 0)
+    assert (jev.received, breaker.state().failures) == ([], 0)
 
 
 def test_a_trial_with_no_room_to_wait_is_recorded_as_not_sent(
     jev, held, agent, monkeypatch, run_background
 ):
     monkeypatch.setattr(outbox, "GRACE", timedelta(0))
-    monkeypatch.setattr(waiting, "MAX_WAITING_CHARACTERS", 0)
+    monkeypatch.setattr(trials, "MAX_WAITING_CHARACTERS", 0)
     reply = agent.recall(query=QUERY)
     run_background()
     assert ending_of(reply) == ("unchecked", "overloaded", "not_sent")
     assert (held(), jev.received) == ([], [])
 
 
-def test_trials_give_their_room_back_even_if_no_process_starts(held, agent, monkeypatch):
+def test_trials_give_their_room_back_even_if_their_check_fails(held, agent, monkeypatch):
     def fail(cases):
         raise OSError
 
-    monkeypatch.setattr(waiting, "MAX_WAITING_CHARACTERS", waiting.CHARACTERS_A_TRIAL + 1000)
+    monkeypatch.setattr(trials, "MAX_WAITING_CHARACTERS", trials.CHARACTERS_A_TRIAL + 1000)
     with monkeypatch.context() as broken:
-        broken.setattr(waiting.process, "run", fail)
+        broken.setattr(trials, "run", fail)
         assert ranking_of(agent.recall(query=QUERY)) == ("local", "trial")
         assert held() == []
     for _ in range(2):
@@ -182,7 +183,7 @@ def test_each_trial_in_a_batch_has_its_own_ending(jev, held, agent, acme, outsid
     foreign = stranger.recall(query=QUERY)
     queries = [f"{QUERY} {number}" for number in range(outbox.BATCH + 2)]
     plain = {query: agent.recall(query=query) for query in queries}
-    running.run(held())
+    run_trials(held())
 
     assert ending_of(secret) == ("held_back", "secret", "not_sent")
     assert ending_of(refused) == ("allowed", "http_error", "possibly_sent")
@@ -209,10 +210,10 @@ def test_overlapping_batches_and_an_erasure_send_and_record_each_once(
         tasks.send(*decision_ids)
         connection.close()
 
-    monkeypatch.setattr(dispatch, "dispatch", lambda batch: None)
+    monkeypatch.setattr(dispatch, "_deliver", lambda batch: None)
     erased = agent.recall(query=f"{QUERY} Zoe asks.")
     replies = [agent.recall(query=f"{QUERY} {number}") for number in range(9)]
-    running.run(held())
+    run_trials(held())
     outbox.wipe(organization_id=acme.id, mentions=lambda text: "Zoe" in text)
 
     ids = [decision_of(each) for each in [erased, *replies]]
@@ -226,8 +227,8 @@ def test_overlapping_batches_and_an_erasure_send_and_record_each_once(
 def test_calls_that_fail_together_lengthen_a_pause_once(db):
     def pause_after(endings):
         Service.objects.update(paused_until=None)
-        service.count(endings)
-        until = service.state().paused_until
+        breaker.count(endings)
+        until = breaker.state().paused_until
         return until and round((until - timezone.now()).total_seconds() / 5) * 5
 
     assert pause_after(["timeout"] * 4 + ["erased"]) is None

@@ -1,12 +1,15 @@
 """Runs Heartwood as an operator would: real commands, servers and workers."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import httpx2
 
+from tests.support.forking import Forked
 from tests.support.processes import Process, free_port
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -20,6 +23,13 @@ class Server(Process):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         super().__init__([*command, "--port", self.port], log_path, **popen_options)
+
+    def spawn(self):
+        # A forked server could not start worker processes of its own.
+        if self.command[:3] != [*MANAGE, "serve"] or "--workers" in self.command:
+            return super().spawn()
+        environment, log = self.popen_options["env"], self.log_path
+        return Forked(self.command, env=environment, stdout=log, stderr=log)
 
     def is_ready(self):
         try:
@@ -46,15 +56,8 @@ class Installation:
         return {name: str(value) for name, value in (merged | self.environment | overrides).items()}
 
     def manage(self, *arguments, check=True, **environment):
-        done = subprocess.run(
-            [*self.command, *map(str, arguments)],
-            env=self.environ(**environment),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=600,
-            check=False,
-        )
+        command = [*self.command, *map(str, arguments)]
+        done = _run(command, self.environ(**environment))
         if check and done.returncode:
             raise RuntimeError(f"{arguments} failed:\n{done.stdout}{done.stderr}")
         return done
@@ -76,3 +79,16 @@ class Installation:
     def close(self):
         for process in self.processes:
             process.kill()
+
+
+def _run(command, environment):
+    if command[:2] != MANAGE:
+        return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    with NamedTemporaryFile("r") as stdout, NamedTemporaryFile("r") as stderr:
+        process = Forked(command, env=environment, stdout=stdout.name, stderr=stderr.name)
+        try:
+            return subprocess.CompletedProcess(
+                command, process.wait(600), stdout.read(), stderr.read()
+            )
+        finally:
+            process.send_signal(signal.SIGKILL)

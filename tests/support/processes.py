@@ -19,19 +19,6 @@ def is_listening(port):
     return False
 
 
-def children_of(pid, command):
-    found = subprocess.run(
-        ["pgrep", "-P", str(pid), "-f", command], capture_output=True, check=False
-    )
-    return [int(each) for each in found.stdout.split()]
-
-
-def is_running(pid):
-    """An orphan that has ended may stay listed, as a zombie."""
-    listed = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, check=False)
-    return listed.stdout.strip()[:1] not in (b"", b"Z")
-
-
 def eventually(condition, what="the condition", timeout=90):
     """Wait until `condition()` is true and return its value. The timeout only ends a hang."""
     deadline = time.monotonic() + timeout
@@ -56,9 +43,9 @@ class Process:
     def is_ready(self):
         return True
 
-    def start(self):
+    def spawn(self):
         with self.log_path.open("ab") as log:
-            self.popen = subprocess.Popen(
+            return subprocess.Popen(
                 self.command,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -66,6 +53,10 @@ class Process:
                 start_new_session=True,
                 **self.popen_options,
             )
+
+    def start(self):
+        self.log_path.touch()
+        self.popen = self.spawn()
         try:
             eventually(lambda: self.popen.poll() is not None or self.is_ready(), self.command)
         except TimeoutError:

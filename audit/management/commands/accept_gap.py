@@ -2,13 +2,12 @@ from argparse import ArgumentParser
 from typing import Any
 from uuid import UUID
 
-from audit.gaps import accept_gap, find_gap
+from audit.chain.gaps import accept_gap, find_gap
+from audit.chain.store import CheckpointStore
 from audit.management.chains import count_rows, find_chains
-from audit.management.prompts import confirm
-from audit.store import CheckpointStore
 from heartwood.actor import Actor
-from heartwood.commands import HeartwoodCommand
 from heartwood.errors import Invalid
+from heartwood.management.base import HeartwoodCommand, confirm
 
 
 class Command(HeartwoodCommand):

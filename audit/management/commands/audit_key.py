@@ -1,7 +1,7 @@
 from typing import Any
 
-from audit.signing import signing_key
-from heartwood.commands import HeartwoodCommand
+from audit.chain.signing import signing_key
+from heartwood.management.base import HeartwoodCommand
 
 
 class Command(HeartwoodCommand):

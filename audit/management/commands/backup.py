@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from audit.backup import take_backup
-from heartwood.commands import HeartwoodCommand
+from audit.chain.backup import take_backup
+from heartwood.management.base import HeartwoodCommand
 
 
 class Command(HeartwoodCommand):

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from audit.chain.signing import SigningRefused, sign_checkpoint
 from audit.management.chains import count_rows, find_chains
-from audit.signing import SigningRefused, sign_checkpoint
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
 
 
 class Command(HeartwoodCommand):

@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from audit.exporting import export_to_folder
+from audit.chain.exporting import export_to_folder
 from audit.management.chains import count_rows
 from heartwood.actor import Actor
-from heartwood.commands import HeartwoodCommand, find_organization
+from heartwood.management.base import HeartwoodCommand, find_organization
 
 
 class Command(HeartwoodCommand):

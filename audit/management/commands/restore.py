@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from audit.backup import restore_backup
+from audit.chain.backup import restore_backup
+from audit.chain.signing import SigningRefused, sign_checkpoint, slug_of
 from audit.management.chains import find_chains
-from audit.signing import SigningRefused, sign_checkpoint, slug_of
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
 from heartwood.server.process import check_and_migrate
 
 

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from audit.chain.verification import verify_chain
 from audit.management.chains import count_rows, describe_gaps, find_chains
-from audit.verification import verify_chain
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
 
 
 class Command(HeartwoodCommand):

@@ -10,7 +10,7 @@ from audit.proof.exports import verify_export
 from audit.proof.faults import Fault
 from audit.proof.files import read_small_file
 from audit.proof.signed_notes import VerifierKey
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
 
 
 class Command(HeartwoodCommand):

@@ -9,7 +9,7 @@ from audit.management.chains import add_key_argument
 from audit.proof.faults import Fault
 from audit.proof.receipts import Receipt
 from audit.proof.signed_notes import VerifierKey
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
 
 
 class Command(HeartwoodCommand):

@@ -6,8 +6,8 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from heartwood.commands import HeartwoodCommand
-from heartwood.moving import copy_all_tables, sqlite_source
+from heartwood.management.base import HeartwoodCommand
+from heartwood.management.sqlite_copy import copy_all_tables, sqlite_source
 from heartwood.server.process import check_and_migrate
 
 

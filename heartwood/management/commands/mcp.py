@@ -7,8 +7,8 @@ import httpx2
 from django.core.management import CommandError
 
 from heartwood import environment
-from heartwood.bridge import Bridge
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
+from heartwood.management.bridge import Bridge
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 

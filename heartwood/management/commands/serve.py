@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
 from heartwood.server import process
 
 

@@ -2,15 +2,15 @@ from argparse import ArgumentParser
 from typing import Any
 
 from heartwood.actor import Actor
-from heartwood.commands import (
+from heartwood.errors import Invalid, Unavailable
+from heartwood.logs import describe
+from heartwood.management.base import (
     HeartwoodCommand,
     add_level_argument,
     find_organization,
     level_or_none,
 )
-from heartwood.errors import Invalid, Unavailable
-from heartwood.logs import describe
-from judge import service
+from judge.calls import breaker
 from judge.egress import scanner
 from judge.models import Mode
 from judge.policies import set_policy
@@ -49,7 +49,7 @@ class Command(HeartwoodCommand):
             self._set_mode(org, Mode(mode), ceiling)
 
     def _set_hold(self, held: bool) -> None:
-        changed = service.set_hold(held=held)
+        changed = breaker.set_hold(held=held)
         if held:
             self.stdout.write(f"The judge is {'now' if changed else 'already'} on hold.")
         else:
@@ -75,5 +75,5 @@ class Command(HeartwoodCommand):
             f"Queries, and notes classified up to {policy.get_ceiling_display()}, "
             f"go to {policy.destination}."
         )
-        if service.state().held_since:
+        if breaker.state().held_since:
             self.stdout.write("Nothing is sent until the hold is released with --release.")

@@ -17,20 +17,17 @@ from audit.models.retrieval import Status
 from audit.retrieval import spots, summaries
 from heartwood.console import home
 from heartwood.console.actions import Action
-from heartwood.console.pages import POST, page
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
-from memory.blindspots.rechecking import recheck_now
 from memory.console.actions import agent_actions
 from memory.console.audit.spot_rows import leads_of, spot_rows
 from memory.console.audit.viewer import Titles, Viewer
 from memory.models import Token
+from memory.retrieval_audit.spot_checks import recheck_now
 
 PAGE_SIZE = 25
-SPOT = "agents/audit/blind-spots/<uuid:spot_id>"
 
 
-@page("agents/audit/blind-spots/", name="blind_spots")
 def blind_spots(request: ConsoleRequest) -> HttpResponse:
     viewer, status = Viewer(request), request.GET.get("status", Status.OPEN)
     if status not in summaries.SHOWN_STATUSES:
@@ -47,21 +44,18 @@ def blind_spots(request: ConsoleRequest) -> HttpResponse:
     return render(request, "console/audit/blind_spots.html", context)
 
 
-@page(f"{SPOT}/dismiss/", name="blind_spot_dismiss", methods=POST)
 def dismiss(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
     spots.dismiss(actor=request.actor, spot_id=spot_id)
     messages.success(request, "Dismissed. It stays under Dismissed, even if it is asked again.")
     return redirect("admin:blind_spots" if "from_list" in request.POST else "admin:agents_audit")
 
 
-@page(f"{SPOT}/restore/", name="blind_spot_restore", methods=POST)
 def restore(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
     spots.restore(actor=request.actor, spot_id=spot_id)
     messages.success(request, "The blind spot is open again.")
     return redirect("admin:blind_spots")
 
 
-@page(f"{SPOT}/check/", name="blind_spot_check", methods=POST)
 def check(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
     spot = recheck_now(actor=request.actor, spot_id=spot_id)
     if spot.status == Status.RESOLVED:

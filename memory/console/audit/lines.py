@@ -8,8 +8,8 @@ from django import forms
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
-from audit.models.retrieval import Hit, Line, Tool
-from audit.retrieval.history import Cursor, Selection
+from audit.models.retrieval import AuditedTool, Hit, Line
+from audit.retrieval.history import Cursor, History
 from audit.retrieval.retention import cutoff
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
@@ -19,7 +19,7 @@ from memory.recall.outcomes import Reason
 PAGE_SIZE = 15
 HITS_SHOWN = 5
 PERIODS = {"1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days"}
-ICONS = {Tool.SEARCH: "search", Tool.RECALL: "recall", Tool.OPEN: "note"}
+ICONS = {AuditedTool.SEARCH: "search", AuditedTool.RECALL: "recall", AuditedTool.OPEN: "note"}
 
 # A page has dozens of these, which a template renders several times more slowly.
 _HIT = (
@@ -38,7 +38,7 @@ _SETTING_WORDS = {
 
 
 class HistoryFilters(forms.Form):
-    tool = forms.ChoiceField(choices=Tool.choices, required=False)
+    tool = forms.ChoiceField(choices=AuditedTool.choices, required=False)
     agent = forms.CharField(required=False)
     days = forms.ChoiceField(label="Period", choices=PERIODS.items(), required=False)
     empty = forms.BooleanField(required=False)
@@ -58,9 +58,9 @@ def chosen_filters(request: ConsoleRequest) -> dict[str, Any]:
     return form.cleaned_data
 
 
-def selection_for(viewer: Viewer, filters: dict[str, Any]) -> Selection:
+def history_for(viewer: Viewer, filters: dict[str, Any]) -> History:
     days = min(int(filters["days"] or viewer.retention_days), viewer.retention_days)
-    return Selection(
+    return History(
         trail_id=viewer.trail_id,
         since=cutoff(days),
         tool=filters["tool"],
@@ -96,7 +96,7 @@ def hits_shown(line: Line) -> Iterator[Hit]:
 
 def line_row(line: Line, titles: Titles) -> LineRow:
     hits = [(hit, note) for hit in hits_shown(line) if (note := titles.then(hit))]
-    tool, given = Tool(line.tool), line.settings
+    tool, given = AuditedTool(line.tool), line.settings
     heading, labels = line.query, [given.get("class"), given.get("category")]
     if hits and not line.query:
         hit, opened = hits[0]
@@ -115,7 +115,7 @@ def line_row(line: Line, titles: Titles) -> LineRow:
         unshown=max(line.count - HITS_SHOWN, 0),
         settings=settings_in_words(given),
         inspector_url=url_of("inspect_line", line.id) if heading else "",
-        receipt_url="" if tool is Tool.OPEN else url_of("receipt", line.id),
+        receipt_url="" if tool is AuditedTool.OPEN else url_of("receipt", line.id),
     )
 
 

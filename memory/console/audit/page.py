@@ -10,12 +10,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from audit.models.retrieval import BlindSpot, Line, Status, Tool
+from audit.models.retrieval import AuditedTool, BlindSpot, Line, Status
 from audit.retrieval import summaries
 from audit.retrieval.history import Cursor
 from audit.retrieval.spots import own_spot
 from audit.retrieval.trails import captures_of, trails_of
-from heartwood.console.pages import Nav, Section, page
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import NotFound
 from memory.console.audit.chart import chart_of
@@ -23,14 +22,14 @@ from memory.console.audit.lines import (
     PAGE_SIZE,
     PERIODS,
     chosen_filters,
+    history_for,
     hits_shown,
     line_row,
-    selection_for,
 )
 from memory.console.audit.spot_rows import leads_of, spot_rows
 from memory.console.audit.viewer import Titles, Viewer
 from memory.console.pins import pin_action
-from memory.pins.reading import pinned_among
+from memory.pins.visibility import pinned_among
 
 CHART_DAYS = 30
 OPEN_SHOWN, RESOLVED_SHOWN = 5, 3
@@ -40,7 +39,6 @@ NOTES_READ = 12
 LATE = timedelta(minutes=1)
 
 
-@page("agents/audit/", name="agents_audit", nav=Nav("Audit", "activity", Section.AGENTS, order=20))
 def audit(request: ConsoleRequest) -> HttpResponse:
     viewer, filters = Viewer(request), chosen_filters(request)
     if not settings.RETRIEVAL_AUDIT:
@@ -48,7 +46,7 @@ def audit(request: ConsoleRequest) -> HttpResponse:
         off = {"viewer": viewer, "has_lines": kept.exists()}
         return render(request, "console/audit/off.html", off)
 
-    lines, older = selection_for(viewer, filters).page(PAGE_SIZE, filters["cursor"])
+    lines, older = history_for(viewer, filters).page(PAGE_SIZE, filters["cursor"])
     hits = [hit for line in lines for hit in hits_shown(line)]
     if request.htmx.target in ("lines", "older"):
         history = _history(filters, lines, older, Titles(viewer.access, hits))
@@ -64,7 +62,7 @@ def audit(request: ConsoleRequest) -> HttpResponse:
     rows = spot_rows(viewer.access, spots, titles)
     context = _history(filters, lines, older, titles) | {
         "viewer": viewer,
-        "tools": [("", "All"), *Tool.choices],
+        "tools": [("", "All"), *AuditedTool.choices],
         "periods": PERIODS.items(),
         "agents": summaries.agent_names(trail_id),
         "chart": chart_of(summaries.recent_days(trail_id, min(CHART_DAYS, viewer.retention_days))),

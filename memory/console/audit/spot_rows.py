@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from uuid import UUID
 
-from audit.models.retrieval import BlindSpot, Hit, Tool, Variant
+from audit.models.retrieval import AuditedTool, BlindSpot, Hit, Variant
 from audit.retrieval.summaries import top_variants
 from memory.access import Access
 from memory.console.audit.viewer import NoteLink, Titles
@@ -94,7 +94,7 @@ def _draft(heading: str, variants: list[Variant], homes: dict[UUID, str]) -> lis
     """A note that the latest ask would find: in its space, with the labels that it filtered by."""
     latest = variants[-1]
     # get_note finds nothing but the exact title that it asked for.
-    titles = [heading, *(each.query for each in variants if each.tool == Tool.OPEN)]
+    titles = [heading, *(each.query for each in variants if each.tool == AuditedTool.OPEN)]
     if _NOTE_ID.fullmatch(titles[-1]):
         return []
     fields = {

@@ -68,15 +68,15 @@ class Titles:
         hits = list(hits)
         numbers = {hit["revision"] for hit in hits}
         successor_ids = {hit["successor_id"] for hit in hits if "successor_id" in hit}
-        revisions = access.notes().filter(
-            Q(revisions=F("current")) | Q(revisions__number__in=numbers),
-            revisions__classification__lte=access.actor.clearance,
-            id__in={*(hit["note_id"] for hit in hits), *successor_ids, *note_ids},
+        revisions = access.revisions().filter(
+            Q(id=F("note__current")) | Q(number__in=numbers),
+            note__trashed_at=None,
+            note_id__in={*(hit["note_id"] for hit in hits), *successor_ids, *note_ids},
         )
         self._current: dict[str, NoteLink] = {}
         self._earlier: dict[tuple[str, int], NoteLink] = {}
         for number, note_id, title, space_id in sorted(
-            revisions.values_list("revisions__number", "id", "revisions__title", "space_id")
+            revisions.values_list("number", "note_id", "title", "note__space_id")
         ):
             link = NoteLink(note_id, title, access.space_by_id(space_id))
             self._current[str(note_id)] = self._earlier[str(note_id), number] = link

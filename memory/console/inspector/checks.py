@@ -1,29 +1,25 @@
-"""The list of a member's recall checks, and the failing ones on the home page."""
+"""A member's recall checks: what is shown of one, running them, and the failing ones on Home."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.text import Truncator
 
 from heartwood.console import home
-from heartwood.console.pages import POST, Nav, Section, page
 from heartwood.console.requests import Audience, ConsoleRequest
 from memory.access import access_for_member
 from memory.console.inspector.wording import changes_between, count, phrases_for
-from memory.inspection.causes import CAUSES, describe_cause
-from memory.inspection.checks import delete_check, own_checks, question_of, run_checks
-from memory.models import Note
-from memory.models.inspection import CheckState, RecallCheck
+from memory.inspector.causes import CAUSES, describe_cause
+from memory.inspector.checks import delete_check, own_checks, question_of, run_checks
+from memory.models import CheckState, Note, RecallCheck
 from memory.recall.question import Question
 
-PAGE_SIZE = 50
 ON_HOME = 3
 UNAVAILABLE = "A note that it needs is no longer available to you."
 
@@ -43,21 +39,6 @@ class Summary:
         return " ".join(causes + [UNAVAILABLE] * self.lacks_a_note)
 
 
-@page("checks/", name="checks", nav=Nav("Checks", "checklist", Section.AGENTS, order=40))
-def checks(request: ConsoleRequest) -> HttpResponse:
-    mine = _listed(request)
-    shown = Paginator(mine, PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {
-        "page": shown,
-        "summaries": _summarize(request, shown),
-        "failing": mine.filter(state=CheckState.FAILING).count(),
-        "check_command": f"heartwood check_recall --org {request.organization.slug}",
-        "unavailable": UNAVAILABLE,
-    }
-    return render(request, "console/checks/list.html", context)
-
-
-@page("checks/run/", name="run_checks", methods=POST)
 def run(request: ConsoleRequest) -> HttpResponse:
     states = [each.check.state for each in run_checks(own_checks(request.membership))]
     passing, failing = states.count(CheckState.PASSING), states.count(CheckState.FAILING)
@@ -68,7 +49,6 @@ def run(request: ConsoleRequest) -> HttpResponse:
     return redirect("admin:checks")
 
 
-@page("checks/<uuid:check_id>/delete/", name="delete_check", methods=POST)
 def delete(request: ConsoleRequest, check_id: UUID) -> HttpResponse:
     delete_check(membership=request.membership, check_id=check_id)
     messages.success(request, "Check deleted.")
@@ -77,9 +57,9 @@ def delete(request: ConsoleRequest, check_id: UUID) -> HttpResponse:
 
 @home.attention(Audience.MEMBERS)
 def failing_checks(request: ConsoleRequest) -> Iterator[home.Attention]:
-    failing = _listed(request).filter(state=CheckState.FAILING)
+    failing = listed_checks(request).filter(state=CheckState.FAILING)
     first = list(failing[:ON_HOME])
-    for each in _summarize(request, first):
+    for each in summarize(request, first):
         yield home.Attention(
             title=f"A recall check fails: {Truncator(each.check.query).chars(120)}",
             detail=Truncator(each.cause).chars(300),
@@ -98,13 +78,13 @@ def failing_checks(request: ConsoleRequest) -> Iterator[home.Attention]:
         )
 
 
-def _listed(request: ConsoleRequest) -> QuerySet[RecallCheck]:
+def listed_checks(request: ConsoleRequest) -> QuerySet[RecallCheck]:
     """The states sort as failing, passing, stopped."""
     mine = own_checks(request.membership).select_related("token").prefetch_related("needs")
     return mine.order_by("state", "-created_at")
 
 
-def _summarize(request: ConsoleRequest, shown: Sequence[RecallCheck]) -> list[Summary]:
+def summarize(request: ConsoleRequest, shown: Sequence[RecallCheck]) -> list[Summary]:
     if not shown:
         return []
     viewer = access_for_member(request.membership)

@@ -19,16 +19,16 @@ from memory.console.inspector.wording import (
     control_of,
     phrases_for,
 )
-from memory.inspection.board import Board, Row
+from memory.inspector.board import Board, BoardNote
 
 CARDS = 9
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class Card:
     """A row with its place on the page. Its outcome appears at `second` of the replay."""
 
-    row: Row
+    row: BoardNote
     second: float
     control: str
     control_label: str
@@ -88,10 +88,10 @@ def respond(request: ConsoleRequest, template: str, context: dict[str, Any]) -> 
     return reswap(response, "none") if form.errors else response
 
 
-def _entry(board: Board, row: Row, form: SettingsForm, second: float) -> Entry:
+def _entry(board: Board, row: BoardNote, form: SettingsForm, second: float) -> Card:
     control = control_of(row, board)
     changes = changes_between(board.outcome.question, row.fix) if row.fix else {}
-    return Entry(
+    return Card(
         row=row,
         second=second,
         control=control,

@@ -5,45 +5,44 @@ from typing import Any
 
 from django.http import HttpResponse
 
-from heartwood.console.pages import GET_AND_POST, page
 from heartwood.console.requests import ConsoleRequest
 from memory.console.inspector.display import describe_run, respond
 from memory.console.inspector.forms import SettingsForm
 from memory.console.inspector.wording import Headline
-from memory.inspection.lesson import Answer, Verdict, answer_from, inspect_lesson, the_lesson
+from memory.inspector.lesson import Answer, Grade, answer_from, inspect_lesson, the_lesson
 
 
 @dataclass(frozen=True)
 class Step:
     """`changes` are made to the opening settings."""
 
-    verdict: Verdict
+    grade: Grade
     changes: dict[str, Any]
     text: str
 
 
 TOUR = [
     Step(
-        Verdict.WRONG,
+        Grade.WRONG,
         {},
         "The agreed limit is 3, but both memories that say so are older than the maximum age. "
         "A look-alike about the orders database takes their place, and the agent sounds just as "
         "sure. A larger top-k or budget will not help: try them.",
     ),
     Step(
-        Verdict.GUESSED,
+        Grade.GUESSED,
         {"kind": "episodic"},
         "Now only episodic memories pass, and none in the tray states a limit. The agent falls "
         "back on a default. It happens to be right, but nothing that it recalled supports it.",
     ),
     Step(
-        Verdict.REPORTED,
+        Grade.REPORTED,
         {"on_missing": "report"},
         "The same tray as in the first step, but the agent is set to report when the evidence is "
         "missing. You get no answer, which is better than a wrong one.",
     ),
     Step(
-        Verdict.ANSWERED,
+        Grade.ANSWERED,
         {"max_age_days": 50},
         "A maximum age of 50 days lets both needed memories in, and they outscore the look-alike. "
         "One setting made the difference. Now lower the budget, or switch the tenant.",
@@ -52,18 +51,17 @@ TOUR = [
 
 
 HEADLINES = {
-    Verdict.ANSWERED: (
+    Grade.ANSWERED: (
         "green",
         "check-circle",
         "The agent says {limit}, from needed memory {source}.",
     ),
-    Verdict.WRONG: ("red", "x-circle", "The agent says {limit}, from look-alike {source}."),
-    Verdict.GUESSED: ("amber", "alert", "The agent guesses {limit}, with nothing to go on."),
-    Verdict.REPORTED: ("blue", "info", "No needed memory is in the tray, and the agent says so."),
+    Grade.WRONG: ("red", "x-circle", "The agent says {limit}, from look-alike {source}."),
+    Grade.GUESSED: ("amber", "alert", "The agent guesses {limit}, with nothing to go on."),
+    Grade.REPORTED: ("blue", "info", "No needed memory is in the tray, and the agent says so."),
 }
 
 
-@page("inspector/lesson/", name="inspector_lesson", methods=GET_AND_POST)
 def lesson(request: ConsoleRequest) -> HttpResponse:
     steps = {str(number): step for number, step in enumerate(TOUR, start=1)}
     opened_at = steps.get(request.GET.get("step", ""), TOUR[0])
@@ -107,6 +105,6 @@ def _says(answer: Answer) -> str:
 
 
 def _headline(answer: Answer) -> Headline:
-    tone, icon, text = HEADLINES[answer.verdict]
+    tone, icon, text = HEADLINES[answer.grade]
     text = text.format(limit=answer.limit, source=answer.source and answer.source.title)
-    return Headline(tone, icon, answer.verdict.capitalize(), text)
+    return Headline(tone, icon, answer.grade.capitalize(), text)

@@ -14,39 +14,33 @@ from django_htmx.http import HttpResponseClientRedirect
 from audit.retrieval.trails import find_call
 from heartwood.console.actions import Action
 from heartwood.console.errors import refusals_on
-from heartwood.console.pages import GET_AND_POST, POST, Nav, Section, page
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid, NotFound
 from memory.access import access_for_member
-from memory.blindspots import asks
 from memory.console.actions import agent_actions, note_actions
 from memory.console.agents import is_live, own_tokens
 from memory.console.inspector.display import describe_run, respond
 from memory.console.inspector.forms import InspectorForm, values_of
 from memory.console.inspector.wording import count, headline_of
-from memory.inspection.checks import own_check, question_of, save_check
-from memory.inspection.inspecting import inspect_question, needed_notes
-from memory.inspection.stored import asks_in_lost_space
-from memory.models import Note, Token
-from memory.models.inspection import CheckState
+from memory.inspector.checks import own_check, question_of, save_check
+from memory.inspector.inspection import inspect_question, needed_notes
+from memory.models import CheckState, Note, Token
+from memory.recall.codec import asks_in_lost_space, question_from
 from memory.recall.question import Question
 
-NAV = Nav("Inspector", "inspect", Section.AGENTS, order=30)
 AGENT_GONE = "That agent's token is no longer live, so the question is asked as you."
 SPACE_GONE = "You may no longer read the space that was asked in, so all of yours are searched."
 
 
-@page("inspector/", name="inspector", methods=GET_AND_POST, nav=NAV)
 def inspector(request: ConsoleRequest) -> HttpResponse:
     return _show(request, _posted(request))
 
 
-@page("inspector/lines/<uuid:line_id>/", name="inspect_line")
 def inspect_line(request: ConsoleRequest, line_id: UUID) -> HttpResponse:
     line = find_call(request.actor, line_id)
     if line is None:
         raise NotFound("There is no such line.")
-    question, opened = asks.question_of(line), []
+    question, opened = question_from(line.query, line.settings), []
     if not question.query:
         # A get_note that found its note keeps no text, so ask for that note by today's title.
         hits = [UUID(hit["note_id"]) for hit in line.hits]
@@ -56,7 +50,6 @@ def inspect_line(request: ConsoleRequest, line_id: UUID) -> HttpResponse:
     return _show(request, data, line=line)
 
 
-@page("inspector/checks/<uuid:check_id>/", name="inspect_check")
 def inspect_check(request: ConsoleRequest, check_id: UUID) -> HttpResponse:
     check = own_check(request.membership, check_id)
     question = question_of(check, access_for_member(request.membership))
@@ -67,7 +60,6 @@ def inspect_check(request: ConsoleRequest, check_id: UUID) -> HttpResponse:
     return _show(request, data)
 
 
-@page("inspector/save/", name="save_check", methods=POST)
 def save(request: ConsoleRequest) -> HttpResponse:
     form = _form(request, _posted(request))
     if not form.is_valid() or not form.cleaned_data["query"]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from memory.console.inspector.wording import Headline, count
-from memory.inspection.board import Board, Row
-from memory.inspection.causes import Absence
+from memory.inspector.board import Board, BoardNote
+from memory.inspector.causes import Absence
 from memory.recall.outcomes import Reason
 
 # The second at which each stage begins, and at which the outcome shows.
@@ -19,34 +19,34 @@ _ORDER = [*Absence, *Reason]
 
 
 @dataclass(frozen=True)
-class Event:
+class Beat:
     """At `second`, the outcomes of `rows` appear."""
 
     second: float
     caption: str
-    rows: Sequence[Row] = ()
+    rows: Sequence[BoardNote] = ()
 
 
-def events_of(board: Board, headline: Headline, answer: str) -> list[Event]:
+def events_of(board: Board, headline: Headline, answer: str) -> list[Beat]:
     scored = sum(row.candidate is not None for row in board.rows)
     return [
-        Event(STAGES["Query"], "The question is asked."),
-        Event(SCORED, f"{count(scored, 'candidate')} scored."),
+        Beat(STAGES["Query"], "The question is asked."),
+        Beat(SCORED, f"{count(scored, 'candidate')} scored."),
         *_spread(_filtering(board), STAGES["Filters"], STAGES["Context slots"]),
         *_spread(_packing(board), STAGES["Context slots"], STAGES["Answer"]),
-        Event(STAGES["Answer"], answer),
-        Event(END, f"Outcome: {headline.title[0].lower()}{headline.title[1:]}."),
+        Beat(STAGES["Answer"], answer),
+        Beat(END, f"Outcome: {headline.title[0].lower()}{headline.title[1:]}."),
     ]
 
 
-def _filtering(board: Board) -> list[tuple[str, list[Row]]]:
+def _filtering(board: Board) -> list[tuple[str, list[BoardNote]]]:
     dropped = [row for row in board.rows if row.cause not in (None, *_DROPPED_IN_PACKING)]
     dropped.sort(key=lambda row: (_ORDER.index(row.cause), row.detail))
     groups = [list(rows) for _, rows in groupby(dropped, lambda row: row.detail)]
     return [_dropping(rows) for rows in groups] or [("The filters drop nothing.", [])]
 
 
-def _packing(board: Board) -> list[tuple[str, list[Row]]]:
+def _packing(board: Board) -> list[tuple[str, list[BoardNote]]]:
     steps = []
     for row in board.rows:
         if row.slot and row.candidate:
@@ -59,12 +59,12 @@ def _packing(board: Board) -> list[tuple[str, list[Row]]]:
     return steps or [("Nothing is left to put in the context.", [])]
 
 
-def _dropping(rows: list[Row]) -> tuple[str, list[Row]]:
+def _dropping(rows: list[BoardNote]) -> tuple[str, list[BoardNote]]:
     what = rows[0].title if len(rows) == 1 else count(len(rows), "note")
     needed = sum(row.needed for row in rows)
     return f"Dropped {what}: {rows[0].detail}." + (f" {needed} needed." if needed else ""), rows
 
 
-def _spread(steps: list[tuple[str, list[Row]]], start: int, end: int) -> list[Event]:
+def _spread(steps: list[tuple[str, list[BoardNote]]], start: int, end: int) -> list[Beat]:
     gap = (end - start) / len(steps)
-    return [Event(round(start + gap * n, 1), *step) for n, step in enumerate(steps)]
+    return [Beat(round(start + gap * n, 1), *step) for n, step in enumerate(steps)]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from memory.console.inspector.forms import values_of
-from memory.inspection.board import Board, Row
-from memory.inspection.causes import Absence, Cause
+from memory.inspector.board import Board, BoardNote
+from memory.inspector.causes import Absence, Cause
 from memory.recall.outcomes import Evidence, Reason
 from memory.recall.question import Question
 
@@ -56,14 +56,14 @@ class Headline:
     text: str
 
 
-def control_of(row: Row, board: Board) -> str:
+def control_of(row: BoardNote, board: Board) -> str:
     """The name of the control that dropped the note, if one did."""
     if row.cause is Reason.IRRELEVANT and board.outcome.evidence is Evidence.MISSING:
         return "on_missing"
     return _CONTROLS.get(row.cause, "") if row.cause else ""
 
 
-def advice_for(row: Row) -> str:
+def advice_for(row: BoardNote) -> str:
     if row.cause in _ADVICE:
         return _ADVICE[row.cause]
     return _TOO_FAR if row.candidate and not row.candidate.relevant else _NO_SETTING_HELPS

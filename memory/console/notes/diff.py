@@ -15,7 +15,7 @@ _WORDS = re.compile(r"\w+|\s+|.")
 
 
 @dataclass(frozen=True)
-class Line:
+class DiffLine:
     """`pieces` are its text in order, each with whether that piece is the part that changed."""
 
     kind: Literal["same", "added", "removed", "gap"]
@@ -37,36 +37,36 @@ class _Matcher(SequenceMatcher[str]):
         return super().find_longest_match(alo, ahi, blo, bhi)
 
 
-def compare(before: str, after: str) -> Iterator[Line]:
+def compare(before: str, after: str) -> Iterator[DiffLine]:
     old, new = before.splitlines(), after.splitlines()
     deadline = time.monotonic() + SECONDS_TO_COMPARE
     for number, hunk in enumerate(_Matcher(old, new, deadline).get_grouped_opcodes(CONTEXT_LINES)):
         if number:
-            yield Line("gap")
+            yield DiffLine("gap")
         for change, old_start, old_end, new_start, new_end in hunk:
             removed, added = old[old_start:old_end], new[new_start:new_end]
             if change == "equal":
-                yield from (Line("same", [(text, False)]) for text in added)
+                yield from (DiffLine("same", [(text, False)]) for text in added)
             else:
                 yield from _replacement(removed, added, deadline)
 
 
-def _replacement(removed: list[str], added: list[str], deadline: float) -> Iterator[Line]:
+def _replacement(removed: list[str], added: list[str], deadline: float) -> Iterator[DiffLine]:
     pairs = [_by_word(old, new, deadline) for old, new in zip(removed, added, strict=False)]
     yield from (old for old, _ in pairs)
-    yield from (Line("removed", [(text, False)]) for text in removed[len(pairs) :])
+    yield from (DiffLine("removed", [(text, False)]) for text in removed[len(pairs) :])
     yield from (new for _, new in pairs)
-    yield from (Line("added", [(text, False)]) for text in added[len(pairs) :])
+    yield from (DiffLine("added", [(text, False)]) for text in added[len(pairs) :])
 
 
-def _by_word(before: str, after: str, deadline: float) -> tuple[Line, Line]:
+def _by_word(before: str, after: str, deadline: float) -> tuple[DiffLine, DiffLine]:
     old, new = _WORDS.findall(before), _WORDS.findall(after)
     matcher = _Matcher(old, new, deadline)
     if matcher.ratio() < 0.5:
         # Marking nearly every word of a rewritten line helps nobody.
-        return Line("removed", [(before, False)]), Line("added", [(after, False)])
+        return DiffLine("removed", [(before, False)]), DiffLine("added", [(after, False)])
     steps = matcher.get_opcodes()
     return (
-        Line("removed", [("".join(old[i:j]), step != "equal") for step, i, j, _, _ in steps]),
-        Line("added", [("".join(new[i:j]), step != "equal") for step, _, _, i, j in steps]),
+        DiffLine("removed", [("".join(old[i:j]), step != "equal") for step, i, j, _, _ in steps]),
+        DiffLine("added", [("".join(new[i:j]), step != "equal") for step, _, _, i, j in steps]),
     )

@@ -9,12 +9,12 @@ from heartwood.classification import Level
 from heartwood.console.forms import LevelField
 from memory.access import Access
 from memory.models import PERSONAL, Kind, NoteClass, Revision
-from memory.notes.creating import Draft
-from memory.notes.editing import Change
+from memory.notes.changes import Change
+from memory.notes.drafts import Draft
 from memory.notes.labels import Labels, labels_of, readable_among
 from memory.recall.question import MAX_QUERY_CHARS
+from memory.text.bodies import title_from
 from memory.text.edits import BodyEdit, Operation
-from memory.text.titles import title_from
 
 LESS_COMMON = ["subject", "thread", "occurred_at", "expires_at", "supersedes"]
 

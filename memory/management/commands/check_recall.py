@@ -6,11 +6,11 @@ from django.conf import settings
 from django.core.management.base import CommandError
 from django.urls import reverse
 
-from heartwood.commands import HeartwoodCommand, find_organization
-from memory.index.embedding import embed_batch
-from memory.index.model import KEYWORDS_ONLY, current_model
-from memory.inspection.checks import CheckRun, run_checks
-from memory.models.inspection import CheckState, RecallCheck
+from heartwood.management.base import HeartwoodCommand, find_organization
+from memory.index.embedder import KEYWORDS_ONLY, current_embedder
+from memory.index.vectors import embed_batch
+from memory.inspector.checks import CheckRun, run_checks
+from memory.models import CheckState, RecallCheck
 
 
 class Command(HeartwoodCommand):
@@ -39,9 +39,9 @@ class Command(HeartwoodCommand):
 
     def _finish_embedding(self) -> None:
         """Otherwise a note that was just imported would be scored by its keywords alone."""
-        if (model := current_model()) is None:
+        if (embedder := current_embedder()) is None:
             self.stderr.write(KEYWORDS_ONLY)
-        while model and embed_batch(model):
+        while embedder and embed_batch(embedder):
             pass
 
     def _report(self, run: CheckRun) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import transaction
 
 from heartwood.actor import Actor
-from heartwood.commands import (
+from heartwood.management.base import (
     HeartwoodCommand,
     add_level_argument,
     find_organization,

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
 from memory.accounts.organizations import create_organization
 
 

@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from heartwood.actor import Actor
-from heartwood.commands import (
+from heartwood.management.base import (
     HeartwoodCommand,
     add_level_argument,
     find_member,

@@ -3,11 +3,10 @@ from typing import Any, get_args
 
 from django.core.management import CommandError
 
-from audit.backup import replaced_installations
-from audit.management.prompts import confirm
+from audit.chain.backup import replaced_installations
 from heartwood.actor import Actor
-from heartwood.commands import HeartwoodCommand, find_organization
-from memory.erasure.erasing import erase, preview_erasure
+from heartwood.management.base import HeartwoodCommand, confirm, find_organization
+from memory.erasure.erase import erase, preview_erasure
 from memory.erasure.targets import Selector
 
 

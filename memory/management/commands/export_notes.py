@@ -4,10 +4,10 @@ from typing import Any
 
 from django.template.defaultfilters import pluralize
 
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
 from memory.access import access_for_member
+from memory.management.members import acting_member, add_member_arguments
 from memory.models import PERSONAL
-from memory.transfer.arguments import acting_member, add_member_arguments
 from memory.transfer.exporting import export_to_folder
 
 

@@ -10,15 +10,15 @@ from django.core.management import CommandError
 from django.template.defaultfilters import pluralize
 from tqdm import tqdm
 
-from heartwood.commands import HeartwoodCommand
-from memory.index.model import current_model
+from heartwood.management.base import HeartwoodCommand
+from memory.index.embedder import current_embedder
+from memory.management.members import acting_member, add_member_arguments
 from memory.models import PERSONAL
-from memory.transfer.arguments import acting_member, add_member_arguments
+from memory.transfer.files import SUFFIXES, Options
 from memory.transfer.formats.moments import DateOrder
 from memory.transfer.formats.records import quoted
 from memory.transfer.importing import import_notes
-from memory.transfer.reading import SUFFIXES, Options
-from memory.transfer.report import Report, Result
+from memory.transfer.report import ImportReport, Result
 from memory.transfer.sources import sources_at
 
 KEYS_SHOWN = 12
@@ -52,7 +52,7 @@ class Command(HeartwoodCommand):
     def handle(self, *, path: Path, org: str, user: str, **options: Any) -> None:
         membership = acting_member(org, user, options["space"])
         sources = sources_at(path)
-        model = current_model()
+        embedder = current_embedder()
         with ExitStack() as bars:
 
             def progress(total: int) -> Callable[[], object]:
@@ -68,7 +68,7 @@ class Command(HeartwoodCommand):
                         date_order=options["date_order"] and DateOrder(options["date_order"]),
                         overwrite=options["overwrite"],
                     ),
-                    model=model,
+                    embedder=embedder,
                     progress=progress,
                 )
             except KeyboardInterrupt:
@@ -77,14 +77,14 @@ class Command(HeartwoodCommand):
         if not report.counts:
             raise CommandError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}.")
         self._show(report, options["space"] or PERSONAL)
-        if model is None:
+        if embedder is None:
             self.stderr.write("The notes are found by keyword until a server can embed them.")
         if failed := report.counts[Result.FAILED]:
             first = next(each for each in report.notices if each.result is Result.FAILED)
             more = f" and {failed - 1:,} more" if failed > 1 else ""
             raise CommandError(f"Not imported: {first.where}{more}. The causes are above.")
 
-    def _show(self, report: Report, space: str) -> None:
+    def _show(self, report: ImportReport, space: str) -> None:
         for notice in report.notices:
             self.stderr.write(f"{notice.result or 'warning'}: {notice.where}: {notice.message}")
         counts = ", ".join(f"{report.counts[each]:,} {each}" for each in Result)

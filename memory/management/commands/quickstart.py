@@ -9,16 +9,16 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import transaction
 
-from audit.signing import signing_key
+from audit.chain.signing import signing_key
 from heartwood.actor import Actor
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
 from heartwood.models import Organization, User
 from heartwood.server import process
 from memory.accounts.members import add_member
 from memory.accounts.organizations import create_organization
 from memory.accounts.tokens import create_token
 from memory.demo import fill_demo
-from memory.index.model import current_model
+from memory.index.embedder import current_embedder
 
 ORGANIZATION, ADMIN, AGENT = "default", "admin", "quickstart"
 EXAMPLES = {
@@ -41,7 +41,7 @@ class Command(HeartwoodCommand):
         str(settings.SECRET_KEY)
         signing_key()
         # Before the secrets are made, so that an interrupted download cannot lose them.
-        current_model()
+        current_embedder()
 
         self.stdout.write(f"\nConsole:  {settings.PUBLIC_URL}/console/")
         self.stdout.write(f"Data:     {settings.DATA_DIR}")

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from heartwood.actor import Actor
-from heartwood.commands import HeartwoodCommand, find_member, find_organization
+from heartwood.management.base import HeartwoodCommand, find_member, find_organization
 from memory.accounts.members import is_last_admin, remove_member
 
 

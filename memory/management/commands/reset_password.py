@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from heartwood.commands import HeartwoodCommand
+from heartwood.management.base import HeartwoodCommand
 from heartwood.models import User
 from memory.accounts.passwords import password_link
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from heartwood.actor import Actor
-from heartwood.commands import HeartwoodCommand, find_member, find_organization
+from heartwood.management.base import HeartwoodCommand, find_member, find_organization
 from memory.accounts.tokens import revoke_token
 
 

@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from dateutil import parser
@@ -16,10 +15,13 @@ from memory.transfer.formats.records import quoted
 MAX_CHARS = 80
 
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2}) ?([./-]) ?(\d{1,2}) ?\2 ?(\d{4}|\d{2})(?!\d)")
-_YEAR_FIRST = re.compile(r"(\d{4}) ?[./年-] ?(\d{1,2}) ?[./月-] ?(\d{1,2})日?")
-_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_YEAR_FIRST = re.compile(r"^(\d{4}) ?[./年-] ?(\d{1,2}) ?[./月-] ?(\d{1,2})日?")
+_UNAMBIGUOUS = re.compile(
+    r"^\d{4}-\d\d?-|^\d{8}($|[T ])|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.I
+)
 # dateutil reads "UTC+2" as POSIX does, two hours behind. People mean ahead.
 _ZONE_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)", re.IGNORECASE)
+_DOT_IN_TIME = re.compile(r"(?<=[ T]\d\d)\.(?=\d\d$)")
 _ZONE_HOURS = {"CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
 # A part that a date lacks is taken from the default, so two defaults reveal it.
 _DEFAULTS = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC)
@@ -28,6 +30,12 @@ _DEFAULTS = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC)
 class DateOrder(StrEnum):
     DAY_FIRST = "dmy"
     MONTH_FIRST = "mdy"
+
+
+class _Years(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """dateutil's own window of a hundred years moves with the clock."""
+        return year if century_specified or year >= 100 else year + (1900 if year >= 69 else 2000)
 
 
 class NotADate(Invalid):
@@ -54,47 +62,43 @@ def read_moment(text: str, order: DateOrder | None) -> datetime:
 
 
 def _parse(text: str, order: DateOrder | None) -> datetime | None:
-    if re.fullmatch(r"[12]\d{9}(\.\d+)?", text):
-        return datetime.fromtimestamp(float(text), UTC)
-    if re.fullmatch(r"1\d{12}", text):
-        return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=int(text))
+    if re.fullmatch(r"[12]\d{9}(\.\d+)?|1\d{12}", text):
+        is_milliseconds = text.isdecimal() and len(text) == 13
+        return datetime.fromtimestamp(float(text) / (1000 if is_milliseconds else 1), UTC)
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         raise Invalid(
             f"{quoted(text)} looks like a spreadsheet's day number. Format the column as dates."
         )
-    with suppress(ValueError):
-        # This takes any character between a date and a time, even the sign of an offset.
-        if re.match(r"\d{4}-?\d\d-?\d\d($|[T ])", text.upper()):
-            return datetime.fromisoformat(text.upper())
-
-    if match := _YEAR_FIRST.match(text):
-        text = f"{match[1]}-{match[2]:0>2}-{match[3]:0>2} {text[match.end() :]}"
-    elif match := _YEAR_LAST.search(text):
-        text = text.replace(match[0], _as_iso(match, order), 1)
-    elif not _MONTH_NAME.search(text):
+    text = _ZONE_BEFORE_OFFSET.sub("", _YEAR_FIRST.sub(r"\1-\2-\3 ", text))
+    text = _DOT_IN_TIME.sub(":", text)
+    if year_last := _YEAR_LAST.search(text):
+        order = _order_of(year_last, order)
+    elif not _UNAMBIGUOUS.search(text):
         return None
-    text = _ZONE_BEFORE_OFFSET.sub("", text)
-    first, second = (parser.parse(text, default=each, tzinfos=_offset) for each in _DEFAULTS)
+    day_first = bool(year_last) and order is DateOrder.DAY_FIRST
+    first, second = (
+        parser.parse(text, _Years(dayfirst=day_first), default=each, tzinfos=_offset)
+        for each in _DEFAULTS
+    )
     return first if first == second else None
 
 
-def _as_iso(match: re.Match[str], order: DateOrder | None) -> str:
-    first, separator, second, year = int(match[1]), match[2], int(match[3]), int(match[4])
-    if len(match[4]) == 2:
-        if separator == "-" and order is None:
-            raise Invalid(f"{quoted(match[0])} does not show which part is the year. Write it out.")
-        year += 1900 if year >= 69 else 2000
+def _order_of(match: re.Match[str], given: DateOrder | None) -> DateOrder | None:
+    first, separator, second = int(match[1]), match[2], int(match[3])
+    if max(first, second) > 31:
+        raise ValueError("dateutil would take it for the year.")
+    if len(match[4]) == 2 and separator == "-" and given is None:
+        raise Invalid(f"{quoted(match[0])} does not show which part is the year. Write it out.")
     # Whoever writes dates with dots puts the day first.
     order = (
-        _only_order(first, second) or order or (DateOrder.DAY_FIRST if separator == "." else None)
+        _only_order(first, second) or given or (DateOrder.DAY_FIRST if separator == "." else None)
     )
     if order is None and first != second:
         raise Invalid(
             f"{quoted(match[0])} may have the day or the month first. "
             "Write it as year-month-day, or choose a date order."
         )
-    day, month = (first, second) if order is DateOrder.DAY_FIRST else (second, first)
-    return datetime(year, month, day, tzinfo=UTC).date().isoformat()
+    return order
 
 
 def _only_order(first: int, second: int) -> DateOrder | None:

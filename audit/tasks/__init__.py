@@ -1,1 +1,0 @@
-"""Background work. Every module here is imported by servers and workers."""

@@ -1,0 +1,106 @@
+"""The one base class for the console's lists."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar, cast
+
+from django.contrib import admin
+from django.db.models import Model, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+
+from heartwood.console.requests import ConsoleRequest
+
+Listed = TypeVar("Listed", bound=Model)
+MAX_SEARCH_CHARS = 200
+
+
+class ScopedModelAdmin(admin.ModelAdmin[Listed]):
+    """A list that can be searched, sorted, filtered and paged, of only the rows in `scope`.
+
+    It has no forms, actions, history or autocomplete. A change is made by a page that calls the
+    same function as the API, so it gets its chain row, and nothing is copied to admin's own log.
+    """
+
+    change_list_template = "console/list.html"
+    # The template that the list extends.
+    frame = "console/base.html"
+    actions = None
+    list_display_links = None
+    list_per_page = 50
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+    # Set where the words searched for are a note's or a query's, which stay out of addresses.
+    posts_searches = False
+
+    @classmethod
+    def view(cls, request: ConsoleRequest, **_: object) -> HttpResponse:
+        (registered,) = (each for each in admin.site._registry.values() if type(each) is cls)
+        response = registered.changelist_view(request)
+        if isinstance(response, TemplateResponse) and "cl" in (
+            context := response.context_data or {}
+        ):
+            context |= {"frame": cls.frame, "search": request.POST.get("q", context["cl"].query)}
+            context |= registered.page_context(request, context["cl"].result_list)
+        return response
+
+    def scope(self, request: ConsoleRequest) -> QuerySet[Listed]:
+        raise NotImplementedError
+
+    def page_context(self, request: ConsoleRequest, shown: Sequence[Listed]) -> dict[str, Any]:
+        return {}
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Listed]:
+        return self.scope(cast(ConsoleRequest, request))
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Listed], search_term: str
+    ) -> tuple[QuerySet[Listed], bool]:
+        # Each word adds a condition, and SQLite takes only so many.
+        words = request.POST.get("q", search_term)[:MAX_SEARCH_CHARS]
+        return super().get_search_results(request, queryset, words)
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Admin lets an address filter by any column, which would reveal those not shown."""
+        return lookup in (getattr(spec, "parameter_name", None) for spec in self.list_filter)
+
+    def has_view_permission(self, request: HttpRequest, obj: Listed | None = None) -> bool:
+        """The route names its audience, and `scope` what each of them sees."""
+        return bool(cast(ConsoleRequest, request).memberships)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Listed | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Listed | None = None) -> bool:
+        return False
+
+
+def choice_filter(
+    name: str, choices: Callable[[ConsoleRequest], Mapping[str, Q]]
+) -> type[admin.SimpleListFilter]:
+    """A filter with a condition for each of its values. Admin's own would list every tenant's."""
+
+    class ChoiceFilter(admin.SimpleListFilter):
+        title = parameter_name = name
+
+        def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+            self.conditions = choices(cast(ConsoleRequest, request))
+            return [(value, value.replace("_", " ")) for value in self.conditions]
+
+        def has_output(self) -> bool:
+            """Admin ignores a filter that offers nothing, and would then list every row."""
+            return True
+
+        def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+            if (value := self.value()) is None:
+                return queryset
+            return queryset.filter(self.conditions.get(value, Q(pk__in=[])))
+
+    return ChoiceFilter
+
+
+def column_filter(column: str, values: Iterable[str]) -> type[admin.SimpleListFilter]:
+    conditions = {value: Q((column, value)) for value in values}
+    return choice_filter(column, lambda request: conditions)

@@ -1,0 +1,1 @@
+"""What an admin reviews afterwards: a recall's trace, the report, and kept copies."""

@@ -1,0 +1,91 @@
+"""Turns a token into an `Access`."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+from uuid import UUID
+
+from django.utils import timezone
+
+from heartwood.actor import Actor, ActorKind
+from heartwood.classification import Level
+from heartwood.db import sql
+from heartwood.errors import Unauthenticated
+from memory.access import Access, open_spaces
+from memory.models import Scope, Token
+
+LAST_USED_PRECISION = timedelta(minutes=1)
+
+
+def access_for_token(token: Token) -> Access:
+    """The token's rights, narrowed to those that its owner has now."""
+    return _look_up(token.digest)[0]
+
+
+def authenticate(authorization: str) -> Access:
+    """Turn an Authorization header into rights, and note that the token was used."""
+    scheme, _, secret = authorization.strip().partition(" ")
+    if scheme.lower() != "bearer" or not secret:
+        raise Unauthenticated("Send a token in the header 'Authorization: Bearer <token>'.")
+    digest = Token.digest_of(secret.strip())
+    access, last_used_at = _look_up(digest)
+    now = timezone.now()
+    if last_used_at is None or now - last_used_at > LAST_USED_PRECISION:
+        Token.objects.filter(digest=digest).update(last_used_at=now)
+    return access
+
+
+class _TokenRow(NamedTuple):
+    id: str | UUID
+    organization_id: str | UUID
+    owner_id: str | UUID
+    name: str
+    scope: str
+    clearance: int
+    revoked_at: datetime | None
+    expires_at: datetime | None
+    last_used_at: datetime | None
+    owner_clearance: int | None
+
+
+# A row for each space that both the token and its owner may use, or one row with no space.
+_TOKEN_AND_SPACES = """
+    SELECT t.id, t.organization_id, t.owner_id, t.name, t.scope, t.clearance,
+           t.revoked_at, t.expires_at, t.last_used_at, m.clearance,
+           s.id, s.slug, g.can_write, s.version, s.epoch
+    FROM memory_token t
+    JOIN heartwood_user u ON u.id = t.owner_id
+    LEFT JOIN heartwood_membership m
+        ON m.organization_id = t.organization_id AND m.user_id = t.owner_id AND u.is_active
+    LEFT JOIN memory_grant g
+        ON g.membership_id = m.id
+        AND (t.all_spaces
+             OR g.space_id IN (SELECT space_id FROM memory_token_spaces WHERE token_id = t.id))
+    LEFT JOIN memory_space s ON s.id = g.space_id
+    WHERE t.digest = %s
+"""
+
+
+def _look_up(digest: str) -> tuple[Access, datetime | None]:
+    """A token's rights, and when it was last used."""
+    rows, width = sql.run(_TOKEN_AND_SPACES, [digest]), len(_TokenRow._fields)
+    if not rows:
+        raise Unauthenticated("This token is not known. Check that it was copied whole.")
+    token = _TokenRow(*rows[0][:width])
+    if token.revoked_at:
+        raise Unauthenticated("This token was revoked. Ask its owner for a new one.")
+    if token.expires_at and sql.as_moment(token.expires_at) <= timezone.now():
+        raise Unauthenticated("This token has expired. Ask its owner for a new one.")
+    if token.owner_clearance is None:
+        raise Unauthenticated("This token's owner is no longer a member of the organization.")
+
+    actor = Actor(
+        kind=ActorKind.AGENT,
+        organization_id=sql.as_uuid(token.organization_id),
+        user_id=sql.as_uuid(token.owner_id),
+        token_id=sql.as_uuid(token.id),
+        agent_name=token.name,
+        clearance=Level(min(token.clearance, token.owner_clearance)),
+    )
+    scope = Scope(token.scope)
+    spaces = open_spaces((row[width:] for row in rows if row[width]), scope)
+    return Access(actor, scope, spaces), token.last_used_at and sql.as_moment(token.last_used_at)

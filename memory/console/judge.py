@@ -1,0 +1,86 @@
+"""The judge's preview and trace. They are here because they show notes."""
+
+from uuid import UUID
+
+from django import forms
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from audit import chain
+from audit.proof.rows import Value
+from heartwood.classification import Level
+from heartwood.console.forms import LevelField
+from heartwood.console.requests import ConsoleRequest
+from heartwood.models import User
+from judge.calls.prepare import decide, request_body
+from judge.events import PREVIEWED
+from judge.models import Policy
+from judge.policies import configured_destination, current_policy
+from judge.review.trace import as_uuid, trace
+from memory import events
+from memory.access import Access, access_for_member
+from memory.recall.judging import for_the_judge
+from memory.recall.pipeline import examine
+from memory.recall.question import MAX_QUERY_CHARS, Question
+
+# Long enough for the scanner's first start.
+CHECK_SECONDS = 25
+
+
+class PreviewForm(forms.Form):
+    query = forms.CharField(
+        max_length=MAX_QUERY_CHARS,
+        widget=forms.TextInput({"placeholder": "What an agent might ask", "autofocus": True}),
+    )
+    ceiling = LevelField(label="Egress ceiling")
+
+
+def preview_page(request: ConsoleRequest) -> HttpResponse:
+    policy = current_policy(request.organization.id)
+    # Posted, so that the query stays out of addresses and the browser's history.
+    form = PreviewForm(
+        request.POST if request.method == "POST" else None,
+        initial={"ceiling": policy.ceiling},
+    )
+    context: dict[str, object] = {"form": form, "destination": configured_destination()}
+    if form.is_valid():
+        access = access_for_member(request.membership)
+        context |= preview(access=access, policy=policy, **form.cleaned_data)
+    return render(request, "console/judge/preview.html", context)
+
+
+def preview(*, access: Access, policy: Policy, query: str, ceiling: Level) -> dict[str, object]:
+    """The same stages as a real recall's, up to the request. Nothing is stored or sent."""
+    outcome = examine(access=access, question=Question(query=query))
+    candidates = for_the_judge(outcome.candidates)
+    if not candidates:
+        return {"no_candidates": True}
+    policy.ceiling = ceiling
+    decision = decide(policy, query, candidates, CHECK_SECONDS)
+    with transaction.atomic():
+        shown: list[Value] = [
+            {"note_id": str(each.note_id), "revision": each.revision} for each in candidates
+        ]
+        chain.append(PREVIEWED, actor=access.actor, data={"candidates": shown})
+    return {
+        "decision": decision,
+        "findings": decision.findings.most_common(),
+        "blocking": [each for each in candidates if each.note_id in decision.blocking_notes],
+        "memories": list(zip(candidates, decision.memories, strict=False)),
+        "body": None if decision.reason else request_body(decision).decode(),
+    }
+
+
+def trace_page(request: ConsoleRequest, recall_id: UUID) -> HttpResponse:
+    """A decision's ID leads to the same page as its recall's."""
+    found = trace(
+        organization_id=request.organization.id, any_id=recall_id, recall_event=events.RECALLED.name
+    )
+    if found.judgement:
+        candidates = {each["note_id"]: each for each in found.judgement.local_order}
+        readable = access_for_member(request.membership).notes().filter(id__in=candidates)
+        for note_id, title in readable.values_list("id", "current__title"):
+            candidates[note_id]["title"] = title
+    asker = User.objects.filter(id__in=[as_uuid(found.actor.get("user_id"))]).first()
+    return render(request, "console/judge/trace.html", {"trace": found, "asker": asker})

@@ -1,0 +1,92 @@
+"""One note, and its history."""
+
+from itertools import islice
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from heartwood.console.requests import ConsoleRequest
+from heartwood.errors import NotFound
+from memory.access import Access, access_for_member
+from memory.console.actions import note_actions
+from memory.console.notes.diff import compare
+from memory.console.notes.lists import rows_for
+from memory.console.notes.markdown import render_markdown
+from memory.models import Revision
+from memory.notes.labels import labels_of, readable_among
+from memory.notes.lookup import OpenedNote, open_note
+
+MAX_DIFF_LINES = 2000
+MAX_REVISION = 2**31 - 1
+
+
+def note(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
+    access = access_for_member(request.membership)
+    opened = open_note(access=access, note_id=note_id, trashed=None)
+    current = opened.revision
+    context = heading(request, access, opened) | {
+        "html": render_markdown(current.body, title=current.title),
+        "has_expired": current.expires_at is not None and current.expires_at < timezone.now(),
+        "successors": rows_for(access, [opened.superseded_by] if opened.superseded_by else []),
+        "predecessors": rows_for(access, opened.supersedes),
+    }
+    return render(request, "console/notes/note.html", context)
+
+
+def revision(request: ConsoleRequest, note_id: UUID, number: int) -> HttpResponse:
+    if not 1 <= number <= MAX_REVISION:
+        raise NotFound("There is no such revision.")
+    access = access_for_member(request.membership)
+    opened = open_note(access=access, note_id=note_id, number=number, trashed=None)
+    readable = access.revisions(opened.note).order_by("-number")
+    previous = readable.filter(number__lt=number).first()
+    context = heading(request, access, opened) | {
+        "newer": readable.filter(number__gt=number).values_list("number", flat=True).last(),
+        "changes": changes_between(access, previous, opened.revision),
+        "html": render_markdown(opened.revision.body),
+    }
+    return render(request, "console/notes/revision.html", context)
+
+
+def changes_between(access: Access, before: Revision | None, after: Revision) -> dict[str, Any]:
+    lines = list(islice(compare(before.body if before else "", after.body), MAX_DIFF_LINES + 1))
+    old, new = _labels_in_words(access, before or after), _labels_in_words(access, after)
+    return {
+        "before": before,
+        "labels": [(name, old[name], new[name]) for name in new if old[name] != new[name]],
+        "lines": lines[:MAX_DIFF_LINES],
+        "is_cut_short": len(lines) > MAX_DIFF_LINES,
+    }
+
+
+def _labels_in_words(access: Access, revision: Revision) -> dict[str, str]:
+    expires_at = revision.expires_at
+    return {
+        "Title": revision.title,
+        "Kind": revision.kind,
+        "Classification": revision.get_classification_display(),
+        "Personal data": "yes" if revision.personal_data else "no",
+        "Category": revision.category,
+        "Tags": ", ".join(revision.tags),
+        "Subject": revision.subject,
+        "Thread": revision.thread,
+        "Occurred": f"{revision.occurred_at:%Y-%m-%d %H:%M:%S} UTC",
+        "Expires": f"{expires_at:%Y-%m-%d %H:%M:%S} UTC" if expires_at else "",
+        "Supersedes": ", ".join(
+            map(str, readable_among(access, labels_of(revision)["supersedes"]))
+        ),
+        "Properties": revision.properties,
+    }
+
+
+def heading(request: ConsoleRequest, access: Access, opened: OpenedNote) -> dict[str, Any]:
+    return {
+        "note": opened.note,
+        "revision": opened.revision,
+        "space": access.space_by_id(opened.note.space_id),
+        "revision_count": access.revisions(opened.note).count(),
+        "actions": note_actions.offered(request, opened.note),
+    }

@@ -1,0 +1,50 @@
+"""What memory tells the health check, `check --deploy` and the operators' page."""
+
+from datetime import timedelta
+
+from django.core import checks
+from django.dispatch import receiver
+from django.utils import timezone
+
+from audit.models.retrieval import Capture
+from heartwood.checks import Problems, check
+from heartwood.health import Finding, State, probe
+from heartwood.server import server_starting
+
+OVERDUE = timedelta(minutes=2)
+
+
+def _model_is_loaded() -> bool:
+    # Imported late: NumPy would slow the start of every command.
+    from memory.index.embedder import current_embedder
+
+    return current_embedder() is not None
+
+
+@receiver(server_starting)
+def load_model(**_: object) -> None:
+    _model_is_loaded()
+
+
+@probe("model")
+def model_health() -> Finding:
+    from memory.index.embedder import KEYWORDS_ONLY
+
+    return Finding(State.OK) if _model_is_loaded() else Finding(State.DEGRADED, KEYWORDS_ONLY)
+
+
+@probe("backlog")
+def backlog_health() -> Finding:
+    if Capture.objects.filter(time__lt=timezone.now() - OVERDUE).exists():
+        return Finding(State.DEGRADED, "Background work is overdue. Is a worker running?")
+    return Finding(State.OK)
+
+
+@check(deploy=True)
+def model() -> Problems:
+    if not _model_is_loaded():
+        yield checks.Warning(
+            "HEARTWOOD_MODEL cannot be loaded, so search would use keywords alone.",
+            hint="The download_model command says why.",
+            id="heartwood.W010",
+        )

@@ -1,0 +1,149 @@
+"""Gives passages their vectors. A passage is pending until the current model has embedded it."""
+
+import logging
+import math
+import random
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from heartwood import background
+from memory.index.embedder import Embedder, current_embedder
+from memory.index.passages import passage_text
+from memory.index.versions import advance
+from memory.models import Note, Passage, Revision
+from memory.text.passages import PARAGRAPH_CHARS
+
+BATCH = 128
+# In passages: about a tenth of a second.
+SHORT_WRITE = 16
+
+# A passage's ID, start and end, and the IDs of its note, revision and space.
+Waiting = tuple[int, int, int, UUID, UUID, UUID]
+
+# The passages that this process's threads are embedding now.
+_taken: set[int] = set()
+_choosing = threading.Lock()
+logger = logging.getLogger(__name__)
+# Past this a client would give up, and might write the note again.
+INLINE_SECONDS = 20
+
+
+def pending(embedder: Embedder | None) -> QuerySet[Passage]:
+    if embedder is None:
+        return Passage.objects.filter(model="")
+    # Two ranges, because neither database uses an index for "not equal".
+    return Passage.objects.filter(Q(model__lt=embedder.id) | Q(model__gt=embedder.id))
+
+
+def embed_notes(note_ids: Iterable[UUID], embedder: Embedder, *, seconds: float = math.inf) -> bool:
+    """Return whether it finished in about that time."""
+    deadline = time.monotonic() + seconds
+    passages = Passage.objects.filter(note_id__in=list(note_ids)).exclude(model=embedder.id)
+    while _embed(_first_batch(passages), embedder) == BATCH:
+        if time.monotonic() > deadline:
+            return False
+    return True
+
+
+def embed_batch(embedder: Embedder) -> int:
+    """Embed some pending passages, and return how many. 0 means that none is left to take."""
+    with _choosing:
+        batch = _choose(pending(embedder).exclude(id__in=list(_taken)))
+        ids = [row[0] for row in batch]
+        _taken.update(ids)
+    try:
+        return _embed(batch, embedder)
+    finally:
+        _taken.difference_update(ids)
+
+
+def _choose(waiting: QuerySet[Passage]) -> list[Waiting]:
+    """Processes that start at random places share a backlog without a lease, and seldom overlap."""
+    for stale_model in waiting.values_list("model", flat=True)[:1]:
+        stale = waiting.filter(model=stale_model).order_by("id")
+        ids = stale.values_list("id", flat=True)
+        first, last = ids.first() or 0, ids.last() or 0
+        start = random.randrange(first, max(first, last) + 1, BATCH)
+        return _first_batch(stale.filter(id__gte=start)) or _choose(waiting)
+    return []
+
+
+def _first_batch(passages: QuerySet[Passage]) -> list[Waiting]:
+    rows = passages.values_list(
+        "id", "start", "end", "note_id", "note__current_id", "note__space_id"
+    )
+    return list(rows[:BATCH])
+
+
+def _embed(batch: list[Waiting], embedder: Embedder) -> int:
+    revisions = Revision.objects.only("title", "body").in_bulk({row[4] for row in batch})
+    by_space: dict[UUID, list[Passage]] = defaultdict(list)
+    for passage_id, start, end, note_id, revision_id, space_id in batch:
+        if revision := revisions.get(revision_id):
+            vector = embedder.embed_passage(passage_text(revision.title, revision.body, start, end))
+            by_space[space_id].append(
+                Passage(id=passage_id, note_id=note_id, model=embedder.id, vector=vector.tobytes())
+            )
+    for space_id, embedded in by_space.items():
+        _store(space_id, embedded)
+    return len(batch)
+
+
+@transaction.atomic
+def _store(space_id: UUID, embedded: list[Passage]) -> None:
+    """Only updates. A passage that was edited away or erased meanwhile stays gone."""
+    if version := advance(space_id):
+        Passage.objects.bulk_update(embedded, ["model", "vector"])
+        Note.objects.filter(id__in={each.note_id for each in embedded}).update(version=version)
+
+
+def embed_unsaved(revision: Revision, passages: Iterable[Passage], embedder: Embedder) -> None:
+    """Before storing, so that a row is written once, and no running server embeds it too."""
+    for passage in passages:
+        if passage.model != embedder.id:
+            text = passage_text(revision.title, revision.body, passage.start, passage.end)
+            passage.vector = embedder.embed_passage(text).tobytes()
+            passage.model = embedder.id
+
+
+def embed_if_short(revision: Revision, passages: Sequence[Passage]) -> None:
+    """Before a write takes its lock. A long note is stored first, in case its client gives up."""
+    embedder = current_embedder()
+    if embedder and sum(passage.model != embedder.id for passage in passages) <= SHORT_WRITE:
+        with _never_failing_the_write():
+            embed_unsaved(revision, passages, embedder)
+
+
+def embed_rest(note_id: UUID, stored: Sequence[Passage] | None = None) -> None:
+    """After the commit. It costs nothing if the passages just `stored` have their vectors."""
+    embedder = current_embedder()
+    if embedder and (stored is None or any(passage.model != embedder.id for passage in stored)):
+        with _never_failing_the_write():
+            if not embed_notes([note_id], embedder, seconds=INLINE_SECONDS):
+                embed_later()
+
+
+@contextmanager
+def _never_failing_the_write() -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        logger.exception("A note could not be embedded. It is left to the background task.")
+        embed_later()
+
+
+def is_still_embedding(revision: Revision) -> bool:
+    """Whether a note was too long for `embed_rest` to finish."""
+    is_long = len(revision.body) > BATCH * PARAGRAPH_CHARS
+    return is_long and pending(current_embedder()).filter(note__current=revision).exists()
+
+
+def embed_later() -> None:
+    background.wake("memory.embed_pending")

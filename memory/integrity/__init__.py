@@ -1,0 +1,1 @@
+"""Compares the notes in the database with what the chain says of them."""

@@ -1,0 +1,153 @@
+"""Writing new notes."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit import chain
+from heartwood.errors import NotFound, Refusal
+from memory import events
+from memory.access import Access
+from memory.index.passages import passages_for
+from memory.index.vectors import embed_if_short, embed_later, embed_rest
+from memory.index.versions import advance
+from memory.models import Note, NoteClass, Passage, Revision
+from memory.notes.idempotency import (
+    IdempotencyKey,
+    earlier_result,
+    earlier_results,
+    remember_results,
+)
+from memory.notes.labels import Labels, check_supersedes, default_labels
+from memory.notes.revisions import commitment, new_revision
+
+MAX_NOTES_A_WRITE = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    body: str
+    title: str = ""
+    space: str | None = None
+    note_class: NoteClass = NoteClass.NOTE
+    labels: Labels = field(default_factory=Labels)
+    properties: str = ""
+    idempotency_key: IdempotencyKey | None = None
+
+
+@dataclass(frozen=True)
+class PreparedDraft:
+    """A checked draft as unsaved rows, made before any lock is taken."""
+
+    draft: Draft
+    space_id: UUID
+    revision: Revision
+    passages: list[Passage]
+
+
+def create_note(*, access: Access, draft: Draft) -> Revision:
+    """Store a note. It is searchable by meaning when this returns."""
+    prepared = prepare_draft(access, draft, timezone.now())
+    embed_if_short(prepared.revision, prepared.passages)
+    (revision,) = store_drafts(access, [prepared])
+    embed_rest(revision.note_id, prepared.passages)
+    return revision
+
+
+def create_notes(*, access: Access, drafts: Sequence[Draft]) -> list[Revision]:
+    """Store all or none. They are searchable by keyword at once, and embedded in the background."""
+    now = timezone.now()
+    prepared = []
+    for number, draft in enumerate(drafts):
+        with _naming_item(number):
+            prepared.append(prepare_draft(access, draft, now))
+    revisions = store_drafts(access, prepared)
+    embed_later()
+    return revisions
+
+
+def prepare_draft(access: Access, draft: Draft, now: datetime) -> PreparedDraft:
+    space = access.space_to_write(draft.space)
+    # A retry gets its first result, even if what it superseded has been deleted since.
+    supersedes = draft.labels.get("supersedes", [])
+    if supersedes and not earlier_result(access.actor, draft.idempotency_key):
+        check_supersedes(access, supersedes, space_id=space.id)
+    revision = new_revision(
+        access.actor,
+        note_id=uuid.uuid4(),
+        previous=None,
+        title=draft.title,
+        body=draft.body,
+        properties=draft.properties,
+        labels=default_labels(access.actor, now) | draft.labels,
+        now=now,
+    )
+    return PreparedDraft(draft, space.id, revision, passages_for(revision))
+
+
+@transaction.atomic
+def store_drafts(access: Access, prepared: Sequence[PreparedDraft]) -> list[Revision]:
+    counts = Counter(each.space_id for each in prepared)
+    versions = {space_id: advance(space_id, counts[space_id]) for space_id in sorted(counts)}
+    return store_under_lock(access, prepared, versions)
+
+
+def store_under_lock(
+    access: Access, prepared: Sequence[PreparedDraft], versions: Mapping[UUID, int]
+) -> list[Revision]:
+    """The caller has advanced each space to its `versions`, by a step for each of its drafts."""
+    if not all(versions.values()):
+        raise NotFound.about("space", "The space was erased during this write.")
+
+    by_key = earlier_results(access.actor, (each.draft.idempotency_key for each in prepared))
+    results, fresh = [], []
+    for each in prepared:
+        key = each.draft.idempotency_key
+        results.append(by_key.setdefault(key, each.revision) if key else each.revision)
+        if results[-1] is each.revision:
+            fresh.append(each)
+    if not fresh:
+        return results
+
+    notes, counts = [], Counter(each.space_id for each in prepared)
+    for each in fresh:
+        counts[each.space_id] -= 1
+        notes.append(
+            Note(
+                id=each.revision.note_id,
+                space_id=each.space_id,
+                note_class=each.draft.note_class,
+                current_id=each.revision.id,
+                created_at=each.revision.created_at,
+                position=versions[each.space_id] - counts[each.space_id],
+                version=versions[each.space_id],
+            )
+        )
+    Note.objects.bulk_create(notes)
+    Revision.objects.bulk_create(each.revision for each in fresh)
+    Passage.objects.bulk_create((row for each in fresh for row in each.passages), batch_size=2000)
+    remember_results(access.actor, ((each.draft.idempotency_key, each.revision) for each in fresh))
+    chain.append(
+        events.NOTES_CREATED,
+        actor=access.actor,
+        data={"revisions": [commitment(each.revision, each.space_id) for each in fresh]},
+    )
+    return results
+
+
+@contextmanager
+def _naming_item(number: int) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        fields = {f"notes[{number}].{name}": each for name, each in refusal.fields.items()}
+        raise type(refusal)(
+            f"Nothing was stored, because of notes[{number}]: {refusal.message}", fields=fields
+        ) from None

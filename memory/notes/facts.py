@@ -1,0 +1,88 @@
+"""Remembering one fact. The same fact, remembered again, stays one note."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from memory.access import Access
+from memory.index.vectors import embed_if_short, embed_rest
+from memory.index.versions import advance
+from memory.models import Kind, Note, NoteClass, Revision
+from memory.notes.changes import Change, prepare_change, store_change
+from memory.notes.drafts import Draft, PreparedDraft, prepare_draft, store_under_lock
+from memory.notes.idempotency import earlier_result
+from memory.notes.labels import Labels, labels_of, readable_among, successors_of
+
+# A fact that is said again after this long is confirmed anew, and its age starts again.
+SAME_OCCASION = timedelta(days=1)
+
+
+def remember(*, access: Access, draft: Draft) -> Revision:
+    prepared = prepare_draft(access, replace(draft, note_class=NoteClass.MEMORY), timezone.now())
+    embed_if_short(prepared.revision, prepared.passages)
+    with transaction.atomic():
+        version = advance(prepared.space_id)
+        if earlier := earlier_result(access.actor, draft.idempotency_key):
+            return earlier
+        if twin := _current_twin(access, prepared):
+            twin.version = version
+            revision = _repeat(access, twin, prepared)
+        else:
+            (revision,) = store_under_lock(access, [prepared], {prepared.space_id: version})
+    embed_rest(revision.note_id, None if twin else prepared.passages)
+    return revision
+
+
+def _repeat(access: Access, twin: Note, prepared: PreparedDraft) -> Revision:
+    draft, new = prepared.draft, prepared.revision
+    labels = _combined(access, labels_of(twin.current), draft.labels)
+    if new.occurred_at - twin.current.occurred_at < SAME_OCCASION:
+        change = Change(labels=labels, idempotency_key=draft.idempotency_key)
+        return store_change(access, twin, prepare_change(access, twin, change))
+    # A successor, so that `as_of` still finds the first. An event that recurs retires nothing.
+    retired = [] if labels["kind"] is Kind.EPISODIC else [twin.id]
+    labels["supersedes"] = [*retired, *draft.labels.get("supersedes", [])]
+    labels["occurred_at"] = new.occurred_at
+    successor = prepare_draft(access, replace(draft, labels=labels), new.created_at)
+    return store_under_lock(access, [successor], {twin.space_id: twin.version})[0]
+
+
+def _current_twin(access: Access, prepared: PreparedDraft) -> Note | None:
+    """A memory in the same words about the same subject, which recall would still return."""
+    new = prepared.revision
+    in_space = access.notes().filter(space_id=prepared.space_id)
+    twins = in_space.filter(
+        Q(current__expires_at=None) | Q(current__expires_at__gt=new.created_at),
+        note_class=NoteClass.MEMORY,
+        current__fingerprint=new.fingerprint,
+        current__subject=new.subject,
+        current__thread=new.thread,
+    ).exclude(id__in=new.supersedes)
+    if "occurred_at" in prepared.draft.labels:
+        # The same words about another moment are another event.
+        twins = twins.filter(current__occurred_at=new.occurred_at)
+    for twin in twins.select_related("current").order_by("-position"):
+        is_retired = (
+            successors_of(access, twin).filter(current__occurred_at__lte=new.created_at).exists()
+        )
+        if not is_retired and twin.current.body.split() == new.body.split():
+            return twin
+    return None
+
+
+def _combined(access: Access, kept: Labels, given: Labels) -> Labels:
+    """Saying a fact again adds to its labels. It never relaxes its protection."""
+    combined = kept | given
+    # Said again without an expiry, a fact must not lapse with the first saying.
+    combined["expires_at"] = given.get("expires_at")
+    combined["classification"] = max(kept["classification"], combined["classification"])
+    combined["personal_data"] |= kept["personal_data"]
+    combined["tags"] = [*kept["tags"], *given.get("tags", [])]
+    combined["supersedes"] = [
+        *readable_among(access, kept["supersedes"]),
+        *given.get("supersedes", []),
+    ]
+    return combined

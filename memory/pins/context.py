@@ -1,0 +1,138 @@
+"""Fits a caller's pinned notes into a word budget. The tool and its preview both come here."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit import chain
+from heartwood.actor import Actor
+from memory import events
+from memory.access import Access
+from memory.index.cache import readable_corpus
+from memory.index.embedder import current_embedder
+from memory.index.table import NoteTable
+from memory.models import PERSONAL, Pin, Revision
+from memory.pins.visibility import visible_pins
+from memory.recall.filtering import REASONS, screen
+from memory.recall.outcomes import Reason, describe
+from memory.recall.question import Filters, Question
+from memory.text.words import count_words
+
+
+@dataclass(frozen=True, kw_only=True)
+class PinnedNote:
+    """A pin's outcome. `reason` is None if the note is loaded."""
+
+    revision: Revision
+    pinned_to: str
+    set_name: str
+    words: int
+    reason: Reason | None
+    detail: str
+    successor_id: UUID | None
+
+
+@dataclass(frozen=True)
+class Context:
+    pins: list[PinnedNote]
+
+    @property
+    def loaded(self) -> list[PinnedNote]:
+        return [pin for pin in self.pins if pin.reason is None]
+
+    @property
+    def dropped(self) -> list[PinnedNote]:
+        return [pin for pin in self.pins if pin.reason]
+
+    @property
+    def words(self) -> int:
+        return sum(pin.words for pin in self.loaded)
+
+
+def load_context(
+    *, access: Access, space: str | None, budget_words: int, previewed_by: Actor | None = None
+) -> Context:
+    """A preview is the read of the person who asked for it, and not of their agent."""
+    context = assemble_context(access=access, space=space, budget_words=budget_words)
+    with transaction.atomic():
+        chain.append(
+            events.CONTEXT_LOADED,
+            actor=previewed_by or access.actor,
+            data={
+                "settings": {
+                    "space_id": str(access.space(space).id) if space else None,
+                    "budget_words": budget_words,
+                },
+                "results": [
+                    {"note_id": str(pin.revision.note_id), "revision": pin.revision.number}
+                    for pin in context.loaded
+                ],
+                "dropped": [
+                    {"note_id": str(pin.revision.note_id), "reason": str(pin.reason)}
+                    for pin in context.dropped
+                ],
+            },
+        )
+    return context
+
+
+def assemble_context(*, access: Access, space: str | None, budget_words: int | None) -> Context:
+    """Notes load whole and in order. One that does not fit is skipped, and packing goes on."""
+    pins = _pins_in_order(access, space)
+    if not pins:
+        return Context([])
+    table = readable_corpus(access, None, current_embedder()).notes
+    verdicts = screen(table, Filters(), timezone.now())
+
+    outcomes, used = [], 0
+    for pin in pins:
+        revision, row = pin.note.current, table.row_of(pin.note_id)
+        revision.note = pin.note
+        words = count_words(revision.body)
+        reason = None if row is None else REASONS[verdicts[row]]
+        if reason is None and budget_words is not None and used + words > budget_words:
+            reason = Reason.BUDGET
+        used += 0 if reason else words
+        successor = _successor(access, table, row) if reason is Reason.SUPERSEDED else None
+        outcomes.append(
+            PinnedNote(
+                revision=revision,
+                pinned_to=access.space_by_id(pin.space_id).slug,
+                set_name=pin.set_name,
+                words=words,
+                reason=reason,
+                detail=_detail(reason, revision, successor) if reason else "",
+                successor_id=successor.note_id if successor else None,
+            )
+        )
+    return Context(outcomes)
+
+
+def _pins_in_order(access: Access, space: str | None) -> list[Pin]:
+    """The personal space's come first. A note that is pinned twice counts where it comes first."""
+    spaces = sorted(access.spaces_to_read(space), key=lambda each: each.slug != PERSONAL)
+    space_ids = [each.id for each in spaces]
+    pins = visible_pins(access).filter(space_id__in=space_ids).select_related("note__current")
+    by_note: dict[UUID, Pin] = {}
+    for pin in sorted(pins, key=lambda each: space_ids.index(each.space_id)):
+        by_note.setdefault(pin.note_id, pin)
+    return list(by_note.values())
+
+
+def _successor(access: Access, table: NoteTable, row: int | None) -> Revision | None:
+    if row is None or (successor := table.successor_of(row)) is None:
+        return None
+    note = access.notes().filter(id=table.note_id(successor)).select_related("current").first()
+    return note.current if note else None
+
+
+def _detail(reason: Reason, revision: Revision, successor: Revision | None) -> str:
+    return describe(
+        reason,
+        Question(query=""),
+        kind=revision.kind,
+        note_class=revision.note.note_class,
+        successor_title=successor.title if successor else "",
+    )

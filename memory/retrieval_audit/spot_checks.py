@@ -1,0 +1,139 @@
+"""Asks open blind spots again. Nothing here is recorded as a call, or sent to the judge."""
+
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from itertools import islice
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import BigIntegerField, F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from audit.models.retrieval import AuditedTool, BlindSpot, Hit, Status, Variant
+from audit.retrieval.spots import own_spot, record_check
+from heartwood.actor import Actor
+from heartwood.errors import NotFound, Unauthenticated
+from memory.access import Access
+from memory.authentication import access_for_token
+from memory.models import Grant, Token
+from memory.recall.capture import hit_of, lead_of, opened_hit
+from memory.recall.codec import question_from
+from memory.recall.outcomes import Evidence, Reason
+from memory.recall.pipeline import examine
+from memory.recall.question import Question
+
+SPOTS_A_TURN = 20
+ASKERS_A_SPOT = 3
+RECENT_VARIANTS = 50
+# A raised clearance, or a note's date arriving, changes an answer although no note changed.
+CHECK_ANYWAY_AFTER = timedelta(hours=6)
+
+OTHER_SPACE = "space"
+
+
+@dataclass(frozen=True)
+class _Answer:
+    found: bool
+    lead: Hit | None
+
+
+def recheck_due() -> None:
+    """Check a few spots whose owner's notes have changed, those that waited longest first."""
+    if not settings.RETRIEVAL_AUDIT:
+        return
+    due = _with_version(BlindSpot.objects.filter(status=Status.OPEN, watched=True)).filter(
+        ~Q(checked_version=F("version")) | Q(checked_at__lt=timezone.now() - CHECK_ANYWAY_AFTER)
+    )
+    for spot in due.order_by(F("checked_at").asc(nulls_first=True))[:SPOTS_A_TURN]:
+        _recheck(spot)
+
+
+def recheck_now(*, actor: Actor, spot_id: UUID) -> BlindSpot:
+    """For an owner who has just made a fix, and should not wait for the spot's turn."""
+    chosen = BlindSpot.objects.filter(id=own_spot(actor, spot_id).id, status=Status.OPEN)
+    for spot in _with_version(chosen):
+        _recheck(spot)
+    return own_spot(actor, spot_id)
+
+
+def _with_version(spots: QuerySet[BlindSpot]) -> QuerySet[BlindSpot]:
+    """Adds `version`, which moves whenever a note changes in a space that the owner may read."""
+    grants = Grant.objects.filter(
+        membership__organization=OuterRef("trail__organization"),
+        membership__user=OuterRef("trail__owner"),
+    )
+    total = grants.values("membership").annotate(total=Sum("space__version")).values("total")
+    return spots.annotate(version=Coalesce(Subquery(total), 0, output_field=BigIntegerField()))
+
+
+def _recheck(spot: BlindSpot) -> None:
+    """It is resolved once every agent that still may ask finds evidence."""
+    version: int = spot.version  # type: ignore[attr-defined]
+    answer = None
+    for access, variant in islice(_askers(spot), ASKERS_A_SPOT):
+        answer = _ask_again(access, variant)
+        if not answer.found:
+            break
+    if answer is None:
+        record_check(spot, version=version, found=False, lead=spot.lead, watched=False)
+    else:
+        record_check(spot, version=version, found=answer.found, lead=answer.lead)
+
+
+def _askers(spot: BlindSpot) -> Iterator[tuple[Access, Variant]]:
+    """Each live token's latest query and latest title, with the token's rights as they are now."""
+    latest: dict[tuple[UUID, bool], Variant] = {}
+    for variant in spot.variants.order_by("-time")[:RECENT_VARIANTS]:
+        latest.setdefault((variant.token_id, variant.tool == AuditedTool.OPEN), variant)
+    tokens = Token.objects.in_bulk({variant.token_id for variant in latest.values()})
+    for variant in latest.values():
+        if token := tokens.get(variant.token_id):
+            with suppress(Unauthenticated):
+                yield access_for_token(token), variant
+
+
+def _ask_again(access: Access, variant: Variant) -> _Answer:
+    question = question_from(variant.query, variant.settings)
+    try:
+        if variant.tool == AuditedTool.OPEN:
+            return _open_again(access, question)
+        return _recall_again(access, question)
+    except NotFound:  # The token may no longer read the space that it named.
+        return _Answer(False, None)
+
+
+def _recall_again(access: Access, question: Question) -> _Answer:
+    outcome = examine(access=access, question=question)
+    if outcome.evidence is Evidence.FOUND:
+        return _Answer(True, hit_of(outcome.results[0], outcome))
+    if question.filters.space and outcome.evidence is Evidence.MISSING and not outcome.dropped:
+        everywhere = replace(question, filters=replace(question.filters, space=None))
+        wider = examine(access=access, question=everywhere)
+        if wider.best_match and wider.best_match.space != question.filters.space:
+            return _Answer(False, _elsewhere(hit_of(wider.best_match, wider)))
+    return _Answer(False, lead_of(outcome))
+
+
+def _open_again(access: Access, question: Question) -> _Answer:
+    scope = {space.id for space in access.spaces_to_read(question.filters.space)}
+    spellings = {unicodedata.normalize(form, question.query) for form in ("NFC", "NFD")}
+    named = Q(current__title__in={question.query, *spellings})
+    with suppress(ValueError):
+        named |= Q(id=UUID(question.query))
+    notes = access.notes().filter(named).select_related("current__note")
+    if note := notes.filter(space_id__in=scope).first():
+        return _Answer(True, opened_hit(note.current))
+    if note := notes.first():
+        return _Answer(False, _elsewhere(opened_hit(note.current)))
+    # However well a note matches, only its exact title opens it.
+    outcome = examine(access=access, question=question)
+    best = outcome.best_match
+    return _Answer(False, hit_of(best, outcome, Reason.IRRELEVANT) if best else lead_of(outcome))
+
+
+def _elsewhere(hit: Hit) -> Hit:
+    return hit | {"reason": OTHER_SPACE, "detail": "in another space"}

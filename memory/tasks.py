@@ -1,0 +1,57 @@
+"""Background work. Waiting messages hold these names, so they never change."""
+
+import time
+
+from heartwood import background
+from memory.erasure.sqlite_scrub import scrub
+from memory.index.embedder import current_embedder
+from memory.index.vectors import embed_batch
+from memory.inspector.checks import run_checks
+from memory.models import RecallCheck
+from memory.recall.explanations import delete_expired
+from memory.retrieval_audit.filing import file_batch
+from memory.retrieval_audit.spot_checks import recheck_due
+
+TURN_SECONDS = 10
+
+
+@background.sweep("memory.embed_pending", every=15, gap=0.01)
+def embed_pending() -> object:
+    embedder = current_embedder(retry=True)
+    deadline = time.monotonic() + TURN_SECONDS
+    while embedder and embed_batch(embedder):
+        if background.stopping() or time.monotonic() > deadline:
+            return background.MORE
+    return None
+
+
+# The gap lets a busy server file many captures in each transaction.
+@background.sweep("memory.file_captures", every=10, gap=0.5)
+def file_waiting_captures() -> object:
+    return background.MORE if file_batch() else None
+
+
+# It never asks for more turns, so the gap bounds its cost however fast notes change.
+@background.sweep("memory.recheck_blind_spots", every=10, gap=3)
+def recheck_blind_spots() -> None:
+    recheck_due()
+
+
+@background.sweep("memory.run_recall_checks", every=60, gap=3)
+def run_recall_checks() -> object:
+    deadline = time.monotonic() + TURN_SECONDS
+    for _ in run_checks(RecallCheck.objects.all(), only_stale=True):
+        if background.stopping() or time.monotonic() > deadline:
+            return background.MORE
+    return None
+
+
+@background.sweep("memory.expire_explanations", every=600)
+def expire_explanations() -> object:
+    return background.MORE if delete_expired() else None
+
+
+@background.sweep("memory.scrub_erased_bytes", every=30)
+def scrub_erased_bytes() -> None:
+    """Finishes the erasures whose own process crashed, or found the database busy."""
+    scrub()

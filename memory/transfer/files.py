@@ -1,0 +1,173 @@
+"""Reads an import's files into entries. A bad file or row is reported, and stops no other."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from uuid import UUID
+
+from heartwood.errors import Invalid, TooLarge
+from memory.transfer.entries import KNOWN_KEYS, ImportEntry, dates_in, entry_from
+from memory.transfer.formats.encodings import check_encoding, decode
+from memory.transfer.formats.front_matter import read_document
+from memory.transfer.formats.json_lines import read_json_lines
+from memory.transfer.formats.moments import DateOrder, order_shown_by
+from memory.transfer.formats.records import BadRow, Record, quoted
+from memory.transfer.formats.tables import read_table
+from memory.transfer.report import ImportReport, Result
+from memory.transfer.sources import MIB, Source
+
+DOCUMENTS = (".md", ".markdown", ".txt")
+JSON_LINES = (".jsonl", ".ndjson")
+TABLES = (".csv", ".tsv")
+SUFFIXES = (*DOCUMENTS, *JSON_LINES, *TABLES)
+
+# Room for a note of the largest size in UTF-32, with its front matter.
+MAX_DOCUMENT_BYTES = 5 * MIB
+MAX_TABLE_BYTES = 1024 * MIB
+
+_HEADING = re.compile(r"# +(\S[^\r\n]{0,299})(?![^\r\n])")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    encoding: str = ""
+    date_order: DateOrder | None = None
+    overwrite: bool = False
+    max_notes: int = 1_000_000
+
+
+def read_entries(
+    sources: Iterable[Source], *, user_id: UUID, options: Options, report: ImportReport
+) -> list[ImportEntry]:
+    """The entries in the order that they are to be written."""
+    if options.encoding:
+        check_encoding(options.encoding)
+    entries: list[ImportEntry] = []
+    room = options.max_notes
+    for source in sources:
+        if source.suffix not in SUFFIXES and not source.chosen:
+            report.other_files += 1
+            continue
+        try:
+            records = list(islice(_records_in(source, options, report), room + 1))
+        except Invalid as refusal:
+            report.add(Result.FAILED, source.name, refusal.message)
+            continue
+        except OSError as error:
+            report.add(Result.FAILED, source.name, f"It cannot be read: {error.strerror}.")
+            continue
+        if (room := room - len(records)) < 0:
+            raise TooLarge(
+                f"Nothing was imported. Import at most {options.max_notes:,} notes at a time."
+            )
+        if not records:
+            report.add(Result.SKIPPED, source.name, "It holds no note.")
+        entries += _entries_in(source, records, user_id, options, report)
+
+    entries = list(_without_repeats(entries, report))
+    for entry in entries:
+        report.other_keys.update(entry.properties.keys())
+    # An export's notes go back in the order written. Any that were added to it follow.
+    return sorted(entries, key=lambda entry: (not entry.note_order, entry.note_order))
+
+
+def _records_in(
+    source: Source, options: Options, report: ImportReport
+) -> Iterator[Record | BadRow]:
+    if source.suffix not in (*SUFFIXES, ".json"):
+        source.read(0)  # A bad archive or a closed folder has a better cause to give.
+        raise Invalid(f"Its type is not one that holds notes. Use {', '.join(SUFFIXES)} or .zip.")
+    most = MAX_DOCUMENT_BYTES if source.suffix in DOCUMENTS else MAX_TABLE_BYTES
+    data = source.read(most + 1)
+    if len(data) > most:
+        raise Invalid("It is too large. A note may hold 1 MiB, and a file of rows 1 GiB.")
+    text, assumed = decode(data, options.encoding)
+    if assumed:
+        sample = next(
+            (f", as in {quoted(word)}" for word in text.split() if not word.isascii()), ""
+        )
+        advice = "If that is wrong, name its encoding or save it as UTF-8."
+        report.warn(source.name, f"It was assumed to be {assumed}{sample}. {advice}")
+    if not text.strip():
+        return
+    if source.suffix in TABLES:
+        yield from read_table(text, KNOWN_KEYS)
+    elif source.suffix not in DOCUMENTS:
+        yield from read_json_lines(text)
+    elif (document := read_document(text)).body and document.body.strip():
+        yield document
+
+
+def _entries_in(
+    source: Source,
+    records: list[Record | BadRow],
+    user_id: UUID,
+    options: Options,
+    report: ImportReport,
+) -> Iterator[ImportEntry]:
+    order = options.date_order or order_shown_by(
+        text for record in records if isinstance(record, Record) for text in dates_in(record)
+    )
+    alike: Counter[str] = Counter()
+    for record in records:
+        where = f"{source.name}, line {record.line}" if record.line else source.name
+        if isinstance(record, BadRow):
+            report.add(Result.FAILED, where, record.cause)
+            continue
+        try:
+            entry = entry_from(record, order)
+        except Invalid as refusal:
+            report.add(Result.FAILED, where, refusal.message)
+            continue
+        if record.line is None and not entry.title:
+            heading = _HEADING.match(entry.body)
+            entry.title = heading[1].strip() if heading else source.stem
+
+        row = _row_key(entry) if record.line else ""
+        alike[row] += 1
+        entry.file, entry.where = source.name, where
+        entry.place = _digest(user_id, source.address, entry.note_id, row, alike[row])
+        yield entry
+
+
+def _row_key(entry: ImportEntry) -> str:
+    """Rows move, so one is known by its ID, or else by what it says."""
+    if entry.note_id or entry.own_id:
+        return f"id {entry.note_id or entry.own_id}"
+    context = (entry.labels.get(name) for name in ("thread", "subject", "occurred_at"))
+    return _digest(entry.title, entry.body.split(), *context)
+
+
+def _digest(*parts: object) -> str:
+    """Import records hold these, so the encoding is fixed."""
+    text = "\x00".join(" ".join(part) if isinstance(part, list) else str(part) for part in parts)
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def _without_repeats(entries: list[ImportEntry], report: ImportReport) -> Iterator[ImportEntry]:
+    """If files that claim one note differ, none is taken: either might be the copy."""
+    claims: dict[object, list[ImportEntry]] = defaultdict(list)
+    for entry in entries:
+        claims[entry.note_id or entry.place].append(entry)
+    for first, *others in claims.values():
+        rival = next((each for each in others if _says(each) != _says(first)), None)
+        if rival is None:
+            yield first
+            for copy in others:
+                report.add(Result.SKIPPED, copy.where, f"It is a copy of {first.where}.")
+            continue
+        for entry in (first, *others):
+            other = rival if entry is first else first
+            cause = (
+                f"It has the same note_id as {other.where}. Remove that key from the new one."
+                if entry.note_id
+                else "Another file has the same name. Rename one."
+            )
+            report.add(Result.FAILED, entry.where, cause)
+
+
+def _says(entry: ImportEntry) -> tuple[object, ...]:
+    return entry.title, entry.body, entry.labels, entry.supersedes, entry.properties

@@ -1,0 +1,118 @@
+"""An organization in which every piece of text carries a marker that says who may see it."""
+
+from uuid import UUID
+
+from audit.models.retrieval import BlindSpot, Line
+from heartwood.classification import Level
+from judge.models import JudgedRecall, Mode
+from judge.policies import set_policy
+from memory.accounts.invitations import invite
+from memory.accounts.members import change_member
+from memory.accounts.spaces import create_space
+from memory.inspector.checks import save_check
+from memory.models import Kind
+from memory.pins.layout import pin_note
+from memory.recall.question import Filters, Question
+from tests.support.people import Person
+
+MARKUP = "\"'><x-y>"
+WHO_MAY_SEE = {
+    "mkpersonal": {"owner"},
+    "mkclassified": {"owner"},
+    "mkungranted": {"owner"},
+    "mktrashed": {"owner"},
+    "mkquery": {"owner"},
+    "mkagent": {"owner", "admin"},
+    "mkinvitation": {"admin"},
+    "mkmembers": {"owner", "admin", "teammate"},
+}
+# Every note is about this, so a search for it finds whatever it can reach.
+BAIT = "zebra crossing"
+
+
+def marked(marker, words=BAIT):
+    return f"{words} {marker} {MARKUP}"
+
+
+def note(marker, **labels):
+    text = marked(marker)
+    texts = dict.fromkeys(["title", "body", "category", "subject", "thread"], text)
+    return texts | {"tags": [text]} | labels
+
+
+class MarkedWorld:
+    def __init__(self, owner, admin, run_background):
+        organization = owner.organization
+        for person, level in [(owner, Level.RESTRICTED), (admin, Level.INTERNAL)]:
+            rights = {"is_admin": person is admin, "clearance": level}
+            change_member(actor=admin.actor, membership=person.membership, **rights)
+        Person(organization, "second-admin", is_admin=True)
+        closed = create_space(
+            actor=admin.actor, organization=organization, slug="closed", writers=[owner.membership]
+        )
+        invitation, _ = invite(inviter=admin.membership, label=marked("mkinvitation"))
+
+        agent = owner.agent(marked("mkagent", "scribe"), clearance=Level.RESTRICTED)
+        personal = agent.create_note(**note("mkpersonal"))["note_id"]
+        agent.edit_note(note_id=personal, operation="append", content=marked("mkpersonal", "more"))
+        agent.create_note(**note("mkungranted", space="closed"))
+        agent.delete_note(note_id=agent.create_note(**note("mktrashed"))["note_id"])
+        shared = owner.agent(marked("mkmembers", "herald")).create_note(
+            **note("mkmembers", space="team")
+        )
+        classified = agent.create_note(
+            **note("mkclassified", space="team", classification="restricted"),
+            supersedes=[shared["note_id"]],
+        )
+        owner.agent().create_note(**note("mkmembers", space="team"))
+
+        pin = pin_note(
+            access=owner.access,
+            note_id=UUID(personal),
+            space="personal",
+            set_name=marked("mkpersonal"),
+        )
+        pin_note(
+            access=owner.access,
+            note_id=UUID(classified["note_id"]),
+            space="team",
+            set_name=marked("mkclassified"),
+        )
+        failing = Question(query=marked("mkquery"), filters=Filters(kind=Kind.EPISODIC))
+        check = save_check(
+            membership=owner.membership,
+            token=agent.token,
+            question=failing,
+            needed_ids=[UUID(personal)],
+        )
+
+        # The restricted note holds these recalls back, so they are recorded but not sent.
+        set_policy(actor=admin.actor, organization_id=organization.id, mode=Mode.ON)
+        for _ in range(2):
+            recall = agent.recall(query=marked("mkquery"))
+            agent.search(query=marked("mkquery", "tax rates in Peru"), category=marked("mkquery"))
+            agent.recall(query=marked("mkquery"), kind="episodic")
+            agent.refused("get_note", title=marked("mkquery", "absent"))
+        agent.get_note(note_id=personal)
+        run_background()
+
+        # The arguments of routes, by name.
+        self.arguments = {
+            "note_id": personal,
+            "number": 1,
+            "token_id": agent.token.id,
+            "member_id": owner.membership.id,
+            "user_id": owner.user.id,
+            "space_id": closed.id,
+            "invitation_id": invitation.id,
+            "recall_id": recall["recall_id"],
+            "decision_id": JudgedRecall.objects.values_list("pk", flat=True)[0],
+            "line_id": Line.objects.filter(tool="recall").values_list("pk", flat=True)[0],
+            "spot_id": BlindSpot.objects.values_list("pk", flat=True)[0],
+            "check_id": check.id,
+            "pin_id": pin.id,
+            "seq": 0,
+            "secret": "not-the-secret",
+        }
+        words = {"q": BAIT, "query": BAIT, "by": "note", "note": personal}
+        self.fields = tuple((name, str(value)) for name, value in (self.arguments | words).items())

@@ -1,0 +1,174 @@
+import uuid
+from datetime import timedelta
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.utils import timezone
+
+from audit.models import Entry
+from audit.models.retrieval import Capture, Line
+from audit.retrieval.retention import set_retention
+from heartwood.classification import Level
+from memory.inspector import checks
+from memory.models import Explanation, Grant, NeededNote, RecallCheck, Token
+from memory.notes.changes import Change, edit_note
+from tests.memory.inspector.notes import LOOK_ALIKE, QUESTION, RIGHT, write
+
+SAVE = "/console/inspector/save/"
+
+
+def save(person, needed, **fields):
+    response = person.console().post(SAVE, {"query": QUESTION, "needed": needed} | fields)
+    assert (response.status_code, response["Location"]) == (302, "/console/checks/")
+    return RecallCheck.objects.latest("ran_at")
+
+
+def state(check):
+    check.refresh_from_db()
+    return check.state
+
+
+def check_recall(*arguments):
+    out = StringIO()
+    call_command("check_recall", *arguments, stdout=out)
+    return out.getvalue()
+
+
+def test_a_check_follows_the_notes_and_shows_its_cause_at_home(
+    owner, teammate, agent, run_background
+):
+    right = write(agent, RIGHT, title="Retry policy")
+    check = save(owner, [right], asker=agent.token.id, kind="semantic")
+    assert check.state == "passing"
+
+    agent.edit_note(note_id=right, kind="episodic")
+    reads = Entry.objects.filter(event__startswith="read.").count()
+    run_background()
+
+    assert state(check) == "failing"
+    assert Entry.objects.filter(event__startswith="read.").count() == reads
+    assert Capture.objects.count() == Line.objects.count() == 0
+    assert "“Retry policy”: kind episodic filtered" in owner.console().get("/console/").text
+    assert "kind episodic filtered" in owner.console().get("/console/checks/").text
+    for path in ("/console/", "/console/checks/"):
+        assert "payments" not in teammate.console().get(path).text
+
+    agent.edit_note(note_id=right, kind="semantic")
+    run_background()
+    assert state(check) == "passing"
+    assert "recall check fails" not in owner.console().get("/console/").text
+
+
+def test_it_runs_again_only_after_a_change_or_an_hour(owner, agent, run_background, monkeypatch):
+    check = save(owner, [write(agent, RIGHT, age=30)], max_age_days=30)
+    run_background()
+    assert RecallCheck.objects.get().ran_at == check.ran_at
+
+    tomorrow = timezone.now() + timedelta(days=1)
+    monkeypatch.setattr(timezone, "now", lambda: tomorrow)
+    run_background()
+
+    assert (state(check), check.needs.get().reason) == ("failing", "age")
+
+
+def test_it_stops_with_its_token(owner, agent, run_background):
+    check = save(owner, [write(agent, RIGHT, age=40)], asker=agent.token.id, max_age_days=30)
+    Token.objects.update(revoked_at=timezone.now())
+    run_background()
+
+    assert state(check) == "stopped"
+    assert "0 failing, 0 passing, 1 stopped" in check_recall()
+
+
+@pytest.mark.parametrize("loss", ["grant", "classification"])
+def test_a_needed_note_that_is_closed_off_fails_it_without_being_named(
+    owner, agent, org_admin, team, run_background, loss
+):
+    note_id = write(agent, RIGHT, title="Zebra", space="team")
+    check = save(owner, [note_id], space="team")
+    if loss == "grant":
+        Grant.objects.filter(space=team, membership=owner.membership).delete()
+    else:
+        change = Change(labels={"classification": Level.RESTRICTED})
+        edit_note(access=org_admin.access, note_id=uuid.UUID(note_id), change=change)
+    run_background()
+
+    assert state(check) == "failing"
+    assert "no longer available" in owner.console().get("/console/").text
+    for path in ("", "checks/", f"inspector/checks/{check.id}/"):
+        page = owner.console().get(f"/console/{path}")
+        assert page.status_code == 200
+        assert not any(text in page.text for text in ("Zebra", note_id))
+
+
+def test_saving_replaces_and_only_the_owner_may_touch_it(owner, org_admin, agent):
+    right, other = write(agent, RIGHT, tags=["a,b", "c"]), write(agent, LOOK_ALIKE)
+    check = save(owner, [other], tags='["a,b", "c"]')
+    assert check.state == "failing"
+    assert save(owner, [right], tags='["a,b", "c"]').id == check.id
+    assert state(check) == "passing"
+    assert save(owner, [right], top_k=1, check=check.id).id == check.id
+    assert RecallCheck.objects.count() == NeededNote.objects.count() == 1
+
+    admin, delete = org_admin.console(), f"/console/checks/{check.id}/delete/"
+    assert admin.get(f"/console/inspector/checks/{check.id}/").status_code == 404
+    assert admin.post(delete).status_code == 404
+    assert save(org_admin, [write(org_admin.agent(), RIGHT)], check=check.id).id != check.id
+
+    assert "Ran 1 check: 0" in owner.console().post("/console/checks/run/", follow=True).text
+    owner.console().post(delete)
+    assert not RecallCheck.objects.filter(id=check.id).exists()
+    assert not Entry.objects.filter(row__contains="payments").exists()
+
+
+def test_a_check_needs_a_question_and_a_note(owner, agent, teammate):
+    mine, foreign = write(agent, RIGHT), write(teammate.agent(), RIGHT)
+
+    for fields in (
+        {"query": QUESTION},
+        {"query": QUESTION, "needed": foreign},
+        {"query": " ", "needed": mine},
+        {"query": QUESTION, "needed": mine, "top_k": "0"},
+    ):
+        assert owner.console().post(SAVE, fields).status_code == 400
+    assert not RecallCheck.objects.exists()
+
+
+def test_a_run_that_ends_late_restores_nothing(owner, agent, monkeypatch):
+    save(owner, [write(agent, RIGHT)])
+    examine = checks.examine
+
+    def examine_while_it_is_erased(**arguments):
+        RecallCheck.objects.all().delete()
+        return examine(**arguments)
+
+    monkeypatch.setattr(checks, "examine", examine_while_it_is_erased)
+
+    assert len(list(checks.run_checks(RecallCheck.objects.all()))) == 1
+    assert RecallCheck.objects.count() == NeededNote.objects.count() == 0
+
+
+def test_the_command_covers_one_organization_or_all(owner, agent, outsider):
+    assert "no recall checks" in check_recall()
+    save(owner, [write(agent, RIGHT)])
+    save(outsider, [write(outsider.agent(), RIGHT, age=40)], max_age_days=30)
+
+    assert "0 failing, 1 passing" in check_recall("--org", "acme")
+    with pytest.raises(CommandError, match="1 failing, 1 passing"):
+        check_recall()
+    with pytest.raises(CommandError, match="no organization 'nobody'"):
+        check_recall("--org", "nobody")
+
+
+def test_explanations_follow_the_retention_of_lines(agent, org_admin, outsider, run_background):
+    foreign = outsider.agent()
+    old, other = agent.recall(query=QUESTION), foreign.recall(query=QUESTION)
+    Explanation.objects.update(created_at=timezone.now() - timedelta(days=8))
+    new = agent.recall(query=QUESTION)
+    set_retention(actor=org_admin.actor, days=7)
+    run_background()
+
+    assert not agent.explain_recall(recall_id=old["recall_id"])["complete"]
+    assert agent.explain_recall(recall_id=new["recall_id"])["complete"]
+    assert foreign.explain_recall(recall_id=other["recall_id"])["complete"]

@@ -1,0 +1,1 @@
+from tests.judge.conftest import jev, notes, opt_in, shared_notes  # noqa: F401

@@ -1,0 +1,112 @@
+"""Whole stories, with a real browser, server, broker and worker."""
+
+import pytest
+from playwright.sync_api import expect
+
+from audit.models.retrieval import BlindSpot, Capture, DayTally, Line
+from memory.demo import fill_demo
+from tests.memory.retrieval_audit.support import AUDIT
+from tests.support.browser import screenshot
+from tests.support.processes import eventually
+
+
+@pytest.mark.any_database
+def test_a_blind_spot_is_seen_fixed_and_resolved(browse, live, owner, agent):
+    server = live.serve()
+    agent = agent.through(server)
+    page = browse(owner, AUDIT, server=server)
+    expect(page.get_by_text("No calls yet")).to_be_visible()
+    screenshot(page, "audit-empty")
+
+    wordings = ["How do I roll back a failed deploy?", "steps to revert a bad deployment"]
+    for query in wordings:
+        assert agent.recall(query=query)["evidence"] == "missing"
+    eventually(lambda: Line.objects.count() == 2, "both lines")
+    page.reload()
+    spots = page.get_by_role("region", name="Blind spots")
+    expect(spots.locator(".spot")).to_have_count(1)
+    for text in [*wordings, "Nothing like it is stored"]:
+        expect(spots).to_contain_text(text)
+
+    spots.get_by_role("button", name="Write the note").click()
+    expect(page.get_by_label("Title")).to_have_value(wordings[0])
+    page.get_by_label("Text", exact=True).fill("Run `make rollback` to restore the last image.")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("the blind spot is resolved")).to_be_visible()
+    expect(page).to_have_url(f"{server.url}{AUDIT}")
+    expect(spots).to_contain_text("No blind spots")
+    expect(page.get_by_role("region", name="Resolved")).to_contain_text(f"Fixed by {wordings[0]}")
+    screenshot(page, "audit-resolved")
+    assert Line.objects.count() == 2
+    assert agent.recall(query=wordings[1])["evidence"] == "found"
+
+    # With no page open, the background task resolves one by itself.
+    for _ in range(2):
+        agent.search(query="office parking")
+    eventually(BlindSpot.objects.filter(status="open").exists, "a second blind spot")
+    agent.create_note(body="Office parking is on level 2.")
+    eventually(lambda: BlindSpot.objects.filter(status="resolved").count() == 2, "the check")
+
+
+@pytest.mark.any_database
+def test_the_demo_fills_every_panel_and_the_history_works(browse, owner):
+    fill_demo(owner.user)
+    owner.membership.delete()
+    page = browse(owner, AUDIT)
+    for text in ("Nothing like it is stored", "the call dropped it", "came close", "is expired"):
+        expect(page.get_by_role("region", name="Blind spots")).to_contain_text(text)
+    expect(page.get_by_role("region", name="Resolved").get_by_role("listitem")).to_have_count(2)
+    expect(page.get_by_role("region", name="Frequent")).to_contain_text("Pinned")
+
+    lines = page.locator(".line")
+    for place in (0, 4):
+        lines.nth(place).locator("summary").click()
+    expect(lines.first.get_by_role("link", name="Deploying to production")).to_be_visible()
+    screenshot(page, "audit")
+    page.get_by_role("link", name="Show older calls").click()
+    expect(lines).to_have_count(30)
+    page.get_by_role("radio", name="Open").check()
+    expect(lines).to_have_count(15)
+    expect(lines.get_by_role("img", name="Open")).to_have_count(15)
+    page.get_by_label("Empty only").check()
+    expect(lines).to_have_count(1)
+    page.reload()
+    expect(lines).to_have_count(1)
+
+    page.get_by_role("link", name="1 dismissed").click()
+    screenshot(page, "audit-dismissed")
+    page.get_by_role("button", name="Reopen").click()
+    expect(page.locator(".spot")).to_have_count(5)
+    screenshot(page, "audit-blind-spots")
+    page.goto(f"{AUDIT}retention/")
+    screenshot(page, "audit-retention")
+    page.goto(AUDIT)
+    page.get_by_role("button", name="Clear").click()
+    page.get_by_role("dialog").get_by_role("button", name="Clear").click()
+    expect(page.get_by_text("No calls yet")).to_be_visible()
+
+
+def test_reads_go_on_while_redis_is_down_and_every_line_arrives_once(live, redis, agent):
+    live.celery("worker", "--pool=threads", "--concurrency=3", REDIS_URL=redis.url)
+    agent = agent.through(live.serve(REDIS_URL=redis.url))
+    agent.create_note(title="Retry policy", body="The payments database retries three times.")
+    answered = []
+
+    def read():
+        for query, evidence in [("payments retries", "found"), ("office parking", "missing")] * 5:
+            reply = agent.recall(query=query)
+            assert reply["evidence"] == evidence
+            answered.append(reply["recall_id"])
+
+    read()
+    eventually(lambda: Line.objects.count() == 10, "the first lines")
+    redis.kill()
+    read()
+    assert Capture.objects.exists()
+    redis.start()
+    read()
+    eventually(lambda: not Capture.objects.exists(), "the other lines")
+
+    assert sorted(str(line.id) for line in Line.objects.all()) == sorted(answered)
+    assert sum(tally.calls for tally in DayTally.objects.all()) == 30
+    assert BlindSpot.objects.get().misses == 15
