@@ -4,14 +4,23 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from django.contrib import admin
+from django.core.paginator import Page, Paginator
 from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from heartwood.console.requests import ConsoleRequest
 
 Listed = TypeVar("Listed", bound=Model)
 MAX_SEARCH_CHARS = 200
+
+
+class _NearestPage(Paginator[Any]):
+    """Someone else may have shortened the list. Admin would then drop the search and filters."""
+
+    def page(self, number: int | str) -> Page[Any]:
+        return super().page(min(max(int(number), 1), self.num_pages))
 
 
 class ScopedModelAdmin(admin.ModelAdmin[Listed]):
@@ -24,6 +33,7 @@ class ScopedModelAdmin(admin.ModelAdmin[Listed]):
     change_list_template = "console/list.html"
     # The template that the list extends.
     frame = "console/base.html"
+    paginator = _NearestPage
     actions = None
     list_display_links = None
     list_per_page = 50
@@ -35,11 +45,16 @@ class ScopedModelAdmin(admin.ModelAdmin[Listed]):
     @classmethod
     def view(cls, request: ConsoleRequest, **_: object) -> HttpResponse:
         (registered,) = (each for each in admin.site._registry.values() if type(each) is cls)
+        if "page" in request.GET:  # What the console's other lists call it.
+            return redirect(f"{request.path}?{request.GET.urlencode().replace('page=', 'p=')}")
         response = registered.changelist_view(request)
         if isinstance(response, TemplateResponse) and "cl" in (
             context := response.context_data or {}
         ):
             context |= {"frame": cls.frame, "search": request.POST.get("q", context["cl"].query)}
+            context["cl"].page_num = min(
+                max(context["cl"].page_num, 1), context["cl"].paginator.num_pages
+            )
             context |= registered.page_context(request, context["cl"].result_list)
         return response
 

@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
 BEAT_STAND_IN = 3
+PING_SECONDS = 0.5
 
 # A long drain returns this to give up its worker for now, and be run again.
 MORE = object()
@@ -30,7 +31,6 @@ MORE = object()
 _sweeps: list["Sweep"] = []
 _woken: defaultdict[str, threading.Event] = defaultdict(threading.Event)
 _stopping = threading.Event()
-PING_SECONDS = 0.5
 
 
 class Sweep:

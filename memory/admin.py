@@ -16,7 +16,7 @@ from heartwood.models import Membership
 from heartwood.templatetags.console import badge, level_badge, when
 from memory.access import access_for_member
 from memory.console.agents import SCOPE_LABELS, is_live, own_tokens
-from memory.console.inspector.checks import listed_checks, summarize
+from memory.console.inspector.checks import UNAVAILABLE, listed_checks, summarize
 from memory.console.notes.detail import heading
 from memory.console.notes.lists import rows_for
 from memory.console.spaces import project_spaces
@@ -155,6 +155,7 @@ class RecallCheckAdmin(ScopedModelAdmin[RecallCheck]):
         return {
             "summaries": summarize(request, shown),
             "failing": self.scope(request).filter(state=CheckState.FAILING).count(),
+            "unavailable": UNAVAILABLE,
             "check_command": f"heartwood check_recall --org {request.organization.slug}",
         }
 
@@ -192,7 +193,7 @@ class RevisionAdmin(ScopedModelAdmin[Revision]):
     list_display = ["revision", "title", "written_by", "written"]
     list_filter = [
         choice_filter(
-            "by", lambda request: {"people": Q(token_id=None), "agents": ~Q(token_id=None)}
+            "author", lambda request: {"people": Q(token_id=None), "agents": ~Q(token_id=None)}
         )
     ]
     search_fields = ["title", "agent_name", "author__username"]

@@ -5,14 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from audit import chain, events
-from audit.models.retrieval import (
-    BlindSpot,
-    DayTally,
-    Line,
-    NoteTally,
-    QueryTally,
-    Trail,
-)
+from audit.models.retrieval import BlindSpot, DayTally, Line, NoteTally, QueryTally, Trail
 from audit.retrieval import trails
 from audit.retrieval.retention import cutoff, retention_days
 from audit.retrieval.spots import discount_misses

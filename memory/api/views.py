@@ -14,14 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from heartwood.errors import (
-    Invalid,
-    NotFound,
-    RateLimited,
-    Refusal,
-    Unauthenticated,
-    WrongMethod,
-)
+from heartwood.errors import Invalid, NotFound, RateLimited, Refusal, Unauthenticated, WrongMethod
 from heartwood.server.body import request_too_large
 from memory.access import Access
 from memory.api.schema import error_responses

@@ -1,6 +1,7 @@
 """Makes a revision's passages, which are searchable by keyword as soon as they are stored."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -39,6 +40,15 @@ def passages_for(revision: Revision, *, replacing: Revision | None = None) -> li
             )
         )
     return made
+
+
+def keep_vectors(
+    earlier: Revision, embedded: Sequence[Passage], revision: Revision, fresh: Sequence[Passage]
+) -> None:
+    """For a write that is prepared again under its lock, where the model must not run."""
+    if (earlier.title, earlier.body) == (revision.title, revision.body):
+        for source, passage in zip(embedded, fresh, strict=False):
+            passage.model, passage.vector = source.model, source.vector
 
 
 def _embedded_texts(revision: Revision) -> dict[str, tuple[str, bytes]]:

@@ -20,6 +20,10 @@ from memory.index.versions import advance
 from memory.models import Note, Passage, Revision
 from memory.text.passages import PARAGRAPH_CHARS
 
+logger = logging.getLogger(__name__)
+
+# Past this a client would give up, and might write the note again.
+INLINE_SECONDS = 20
 BATCH = 128
 # In passages: about a tenth of a second.
 SHORT_WRITE = 16
@@ -30,9 +34,6 @@ Waiting = tuple[int, int, int, UUID, UUID, UUID]
 # The passages that this process's threads are embedding now.
 _taken: set[int] = set()
 _choosing = threading.Lock()
-logger = logging.getLogger(__name__)
-# Past this a client would give up, and might write the note again.
-INLINE_SECONDS = 20
 
 
 def pending(embedder: Embedder | None) -> QuerySet[Passage]:

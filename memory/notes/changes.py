@@ -10,7 +10,7 @@ from audit import chain
 from heartwood.errors import Conflict, Forbidden, Refusal
 from memory import events
 from memory.access import Access
-from memory.index.passages import passages_for
+from memory.index.passages import keep_vectors, passages_for
 from memory.index.vectors import embed_if_short, embed_rest
 from memory.index.versions import advance
 from memory.models import Note, Passage, Revision
@@ -67,7 +67,8 @@ def edit_note(*, access: Access, note_id: UUID, change: Change) -> Revision:
             return earlier
         # Links are checked again under the lock, or two edits could close a cycle together.
         if note.current != prepared.previous or "supersedes" in change.labels:
-            prepared = prepare_change(access, note, change)
+            first, prepared = prepared, prepare_change(access, note, change)
+            keep_vectors(first.revision, first.passages, prepared.revision, prepared.passages)
         revision = store_change(access, note, prepared)
     embed_rest(note_id, prepared.passages)
     return revision

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Access
+from memory.index.passages import keep_vectors
 from memory.index.vectors import embed_if_short, embed_rest
 from memory.index.versions import advance
 from memory.models import Kind, Note, NoteClass, Revision
@@ -47,6 +48,7 @@ def _repeat(access: Access, twin: Note, prepared: PreparedDraft) -> Revision:
     labels["supersedes"] = [*retired, *draft.labels.get("supersedes", [])]
     labels["occurred_at"] = new.occurred_at
     successor = prepare_draft(access, replace(draft, labels=labels), new.created_at)
+    keep_vectors(new, prepared.passages, successor.revision, successor.passages)
     return store_under_lock(access, [successor], {twin.space_id: twin.version})[0]
 
 

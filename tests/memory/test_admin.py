@@ -43,6 +43,8 @@ def test_the_trash_is_searched_filtered_and_paged_with_the_words_in_no_address(
     assert [note.current.title for note in listed(console.get(f"{path}?space=personal"))] == [
         "Otter"
     ]
+    assert len(listed(console.post(f"{path}?p=9", {"q": "walrus"}))) == 1
+    assert len(listed(console.get(f"{path}?page=2", follow=True))) == 2
     assert listed(console.post(path, {"q": "secret"})) == []
     assert listed(console.get(f"{path}?space=elsewhere")) == []
     assert console.get(f"{path}?current__body__contains=a").status_code == 400
@@ -63,7 +65,7 @@ def test_a_history_leaves_out_revisions_above_the_viewers_clearance(
 
     assert numbers(org_admin.console().get(path)) == [3, 2, 1]
     assert numbers(owner.console().get(path)) == [3, 2]
-    assert numbers(owner.console().get(f"{path}?by=people")) == [2]
+    assert numbers(owner.console().get(f"{path}?author=people")) == [2]
     assert numbers(owner.console().post(path, {"q": "writer"})) == [3]
     assert numbers(owner.console().post(path, {"q": "secret"})) == []
     assert outsider.console().get(path).status_code == 404

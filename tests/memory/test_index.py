@@ -139,7 +139,7 @@ def test_a_write_survives_a_model_that_fails_on_it(agent, monkeypatch, run_backg
 def test_a_short_write_is_stored_with_its_vectors_under_one_lock(agent, tool, argument):
     arguments = {argument: "The user is allergic to peanuts."}
     if tool == "edit_note":
-        arguments["note_id"] = write(agent, "Keep them out of the canteen.")
+        arguments |= {"note_id": write(agent, "Keep them out of the canteen."), "supersedes": []}
 
     with CaptureQueriesContext(connection) as queries:
         written = agent.call(tool, **arguments)

@@ -150,3 +150,24 @@ def test_an_admin_invites_someone_who_joins_on_a_phone(browse, org_admin, outsid
     see(other_tab, "remember in globex")
     click(access, "Write")
     see(page, "This page was opened in another organization")
+
+
+def test_a_posted_search_is_paged_and_survives_back(browse, owner, agent):
+    notes = [{"body": f"Walrus {number}"} for number in range(51)] + [{"body": "Otter"}]
+    for note in agent.create_notes(notes=notes)["notes"]:
+        agent.delete_note(note_id=note["note_id"])
+    page = browse(owner, "/console/notes/trash/")
+
+    page.get_by_role("searchbox").fill("walrus")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Otter")).to_have_count(0)
+    screenshot(page, "trash")
+    page.get_by_role("searchbox").fill("not sent yet")
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator(".items .item")).to_have_count(1)
+    assert "walrus" not in page.url
+
+    page.get_by_role("link", name="Walrus 0").click()
+    expect(page.get_by_role("heading", name="Walrus 0")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("heading", name="Trash")).to_be_visible()

@@ -12,14 +12,7 @@ from redis import Redis
 from judge import tasks
 from judge.calls import request, workers
 from judge.models import JudgedRecall, OutboxItem
-from tests.judge.conftest import (
-    PATIENT_MS,
-    QUERY,
-    decision_of,
-    order_of,
-    ranking_of,
-    record_of,
-)
+from tests.judge.conftest import PATIENT_MS, QUERY, decision_of, order_of, ranking_of, record_of
 from tests.judge.samples import GITHUB_TOKEN
 from tests.judge.test_pages import JUDGE
 from tests.support.browser import screenshot

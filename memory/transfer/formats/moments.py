@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -69,8 +70,12 @@ def _parse(text: str, order: DateOrder | None) -> datetime | None:
         raise Invalid(
             f"{quoted(text)} looks like a spreadsheet's day number. Format the column as dates."
         )
-    text = _ZONE_BEFORE_OFFSET.sub("", _YEAR_FIRST.sub(r"\1-\2-\3 ", text))
     text = _DOT_IN_TIME.sub(":", text)
+    with suppress(ValueError):
+        # This takes any character between a date and a time, even the sign of an offset.
+        if re.match(r"\d{4}-?\d\d-?\d\d($|[T ])", text):
+            return datetime.fromisoformat(text)
+    text = _ZONE_BEFORE_OFFSET.sub("", _YEAR_FIRST.sub(r"\1-\2-\3 ", text))
     if year_last := _YEAR_LAST.search(text):
         order = _order_of(year_last, order)
     elif not _UNAMBIGUOUS.search(text):

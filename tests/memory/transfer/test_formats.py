@@ -93,9 +93,8 @@ def test_every_format_in_every_encoding(name, text, saved):
     (entry,), notices = read(name, SAVED[saved](text))
 
     assert_is_the_sample(entry)
-    assert ["assumed to be Windows-1252" in each for each in notices] == [True] * (
-        saved == "Windows-1252"
-    )
+    is_assumed = saved in ("Windows-1252", "UTF-16 unmarked")
+    assert ["It was assumed to be" in each for each in notices] == [True] * is_assumed
 
 
 def test_an_assumed_encoding_is_reported_with_a_word_that_shows_whether_it_is_right():
@@ -107,7 +106,10 @@ def test_an_assumed_encoding_is_reported_with_a_word_that_shows_whether_it_is_ri
     assert only("a.txt", czech, encoding="cp1250").body == "Příští schůzka"
 
 
-@pytest.mark.parametrize("text", ["Café", "£5", "50°", "x²+y²", "Hyvää päivää", "Ação é não"])
+@pytest.mark.parametrize(
+    "text",
+    ["Café", "£5", "50°", "x²+y²", "Hyvää päivää", "Ação é não", "kundÄrende", "“Hello” there"],
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "utf-32", "cp1252"])
 def test_a_short_file_is_not_misread(text, encoding):
     (entry,), _ = read("a.txt", text.encode(encoding))
@@ -197,6 +199,7 @@ def test_a_document_without_labels(text, title, body):
         ("a.txt", "Привет, как дела".encode("cp1251"), "name its encoding"),
         ("a.txt", "Größe der Tür".encode("mac_roman"), "name its encoding"),
         ("a.txt", "Größe\nß".encode() + b"\xff", "damaged or in another encoding near line 2"),
+        ("a.txt", "Deploy → prod ✓".encode() + b"\x92", "damaged"),
         ("a.txt", b"PK\x03\x04\x00\x00\x00\x00", "NUL character"),
         ("a.csv", "name,age\nZoë,30", "no header with a column named body"),
         ("a.csv", "body,tags,tags\nA,b,c", "two columns named 'tags'"),
@@ -208,7 +211,7 @@ def test_a_document_without_labels(text, title, body):
         ("a.jsonl", '{"a":' * 50_000, "nested too deeply"),
         ("a.jsonl", '{"message": "A"}', "no text under body"),
     ],
-    ids=range(23),
+    ids=range(24),
 )
 def test_a_bad_file_is_reported_with_its_name_and_cause(name, content, cause):
     entries, (problem,) = read(name, content)
@@ -238,6 +241,7 @@ def test_a_single_column_keeps_its_commas():
 def test_an_encoding_may_be_named_for_the_files_that_need_it():
     assert only("a.txt", "Привет".encode("cp1251"), encoding="cp1251").body == "Привет"
     assert only("a.txt", "Привет".encode(), encoding="cp1251").body == "Привет"
+    assert read("a.txt", "Привет".encode("utf-8-sig") + b"\xff", encoding="cp1251")[0] == []
 
 
 def test_one_clear_date_settles_the_order_of_its_file():
