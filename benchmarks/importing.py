@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import installation, manage, new_token, report
-from benchmarks.quality import TEAM_NOTES
+from benchmarks.stores import team_notes
 
 GOAL = 1.3
 
@@ -29,7 +29,7 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
 
 
 def write_samples(folder: Path, *, rows: int, files: int) -> None:
-    sentences = list(json.loads(TEAM_NOTES.read_text("utf-8"))["notes"].values())
+    sentences = [note["body"] for note in team_notes().notes]
     chance = random.Random(0)
 
     def paragraph(number: int) -> str:

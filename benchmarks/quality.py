@@ -1,22 +1,71 @@
-"""Retrieval quality, through the public API with default settings.
+"""Retrieval quality and support, through the public API, on questions that were not fitted on.
 
-python -m benchmarks.quality [--locomo PATH]
+python -m benchmarks.quality [--locomo PATH] [--selqa PATH] [--platform-docs PATH]
 """
 
 import argparse
-import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from benchmarks import locomo
+from benchmarks import rewordings, stores
 from benchmarks.harness import Client, installation, new_token, report, serving
+from benchmarks.stores import Ask, Store
 
-TEAM_NOTES = Path(__file__).parent / "data" / "team-notes.json"
 TOP_K = 10
+EFFORTS = ("normal", "careful")
+# For each effort: answerable questions called strong, and near misses not called strong.
+SUPPORT_GOALS = {
+    "SelQA": [(0.90, 0.72), (0.92, 0.80)],
+    "Platform docs": [(0.85, 0.70), (0.85, 0.80)],
+    "Team notes": [(0.90, 0.90), (0.90, 0.90)],
+}
+CHAT_GOALS = {"normal": (0.81, 0.85), "careful": (0.83, 0.88)}
+
+
+@dataclass(frozen=True)
+class Answer:
+    ask: Ask
+    places: list[int]
+    evidence: str
+    is_strong: bool
+
+    def recall_at(self, k: int) -> float:
+        return len(self.ask.evidence.intersection(self.places[:k])) / len(self.ask.evidence)
+
+
+def answers_to(asks: Sequence[Ask], ids: list[str], recall: Callable[..., Any]) -> list[Answer]:
+    replies = [(ask, recall(query=ask.query, top_k=TOP_K)) for ask in asks]
+    return [
+        Answer(
+            ask=ask,
+            places=[ids.index(hit["note_id"]) for hit in reply["results"]],
+            evidence=reply["evidence"],
+            is_strong=reply["support"] == "strong",
+        )
+        for ask, reply in replies
+    ]
+
+
+def at_least(measure: str, values: Sequence[float], goal: float) -> bool:
+    figure = f"{mean(values):.3f} of {len(values)}"
+    return report(measure, figure, f"{goal:.2f}", holds=round(mean(values), 6) >= goal)
+
+
+def support(name: str, effort: str, answers: list[Answer]) -> list[bool]:
+    strong_goal, doubted_goal = SUPPORT_GOALS[name][EFFORTS.index(effort)]
+    strong = [each.is_strong for each in answers if each.ask.held_out and each.ask.evidence]
+    doubted = [
+        not each.is_strong for each in answers if each.ask.held_out and not each.ask.evidence
+    ]
+    return [
+        at_least(f"{name}, {effort}, answerable called strong", strong, strong_goal),
+        at_least(f"{name}, {effort}, near misses not strong", doubted, doubted_goal),
+    ]
 
 
 @dataclass(frozen=True)
@@ -26,25 +75,19 @@ class TeamScore:
     reported_missing: int
 
 
-def score_team_notes(call: Callable[..., Any]) -> TeamScore:
-    data = json.loads(TEAM_NOTES.read_text(encoding="utf-8"))
-    ids = {name: call("create_note", body=body)["note_id"] for name, body in data["notes"].items()}
-    answers = [
-        ([hit["note_id"] for hit in call("recall", query=query, top_k=TOP_K)["results"]], ids[name])
-        for query, name in data["answerable"]
-    ]
-    verdicts = [
-        call("recall", query=each, top_k=TOP_K)["evidence"] for each in data["unanswerable"]
-    ]
+def score_team_notes(answers: list[Answer]) -> TeamScore:
+    answerable = [each for each in answers if each.ask.evidence]
     return TeamScore(
-        right_first=sum(results[:1] == [right] for results, right in answers),
-        median_results=median(len(results) for results, _ in answers),
-        reported_missing=verdicts.count("missing"),
+        right_first=sum(each.recall_at(1) == 1 for each in answerable),
+        median_results=median(len(each.places) for each in answerable),
+        reported_missing=sum(
+            each.evidence == "missing" for each in answers if not each.ask.evidence
+        ),
     )
 
 
-def team_notes(client: Client) -> list[bool]:
-    first, results, missing = vars(score_team_notes(client.call)).values()
+def team_notes(answers: list[Answer]) -> list[bool]:
+    first, results, missing = vars(score_team_notes(answers)).values()
     return [
         report("Team notes, right note first", f"{first} of 20", "18", holds=first >= 18),
         report("Team notes, median results", f"{results:g}", "at most 3", holds=results <= 3),
@@ -52,39 +95,55 @@ def team_notes(client: Client) -> list[bool]:
     ]
 
 
-def conversations(client: Client, data: list[locomo.Conversation]) -> list[bool]:
-    shares: dict[int, list[float]] = {5: [], 10: []}
-    missing = []
-    for conversation in data:
-        places = {note_id: n for n, note_id in enumerate(client.store(conversation.notes))}
-        for query, evidence in conversation.questions:
-            reply = client.call("recall", query=query, space=conversation.space, top_k=TOP_K)
-            found = [places[hit["note_id"]] for hit in reply["results"]]
-            missing.append(reply["evidence"] == "missing")
-            for k, each in shares.items():
-                each.append(len(evidence.intersection(found[:k])) / len(evidence))
-        own = shares[10][-len(conversation.questions) :]
-        print(f"     {conversation.space}: {len(own)} questions, recall@10 {mean(own):.3f}")
-    at_5, at_10, unanswered = mean(shares[5]), mean(shares[10]), mean(missing)
-    return [
-        report("LoCoMo recall@10", f"{at_10:.3f}", "0.76", holds=at_10 >= 0.76),
-        report("LoCoMo recall@5", f"{at_5:.3f}", "0.67", holds=at_5 >= 0.67),
-        report(
-            "LoCoMo answered missing", f"{unanswered:.1%}", "at most 2%", holds=unanswered <= 0.02
-        ),
+def conversations(effort: str, answers: list[Answer]) -> list[bool]:
+    """Ranking is also reported for the conversations that it was tuned on."""
+    name, (recall_goal, strong_goal) = f"LoCoMo, {effort}", CHAT_GOALS[effort]
+    everything = [each for each in answers if each.ask.evidence]
+    held_out = [each for each in everything if each.ask.held_out]
+    strong = [each.is_strong for each in held_out if each.recall_at(TOP_K)]
+    doubted = [
+        not each.is_strong for each in answers if each.ask.held_out and not each.ask.evidence
     ]
+    missing = mean(each.evidence == "missing" for each in held_out)
+    print(f"     {name}, near misses not strong: {mean(doubted):.3f} of {len(doubted)}")
+    return [
+        at_least(f"{name}, recall@10 of all", [a.recall_at(10) for a in everything], recall_goal),
+        at_least(f"{name}, recall@10", [each.recall_at(10) for each in held_out], recall_goal),
+        at_least(f"{name}, recall@5", [each.recall_at(5) for each in held_out], 0.67),
+        at_least(f"{name}, called strong with evidence returned", strong, strong_goal),
+        report(f"{name}, answered missing", f"{missing:.1%}", "at most 2%", holds=missing <= 0.02),
+    ]
+
+
+def measure(client: Client, spaces: dict[str, Store]) -> list[bool]:
+    answers: dict[tuple[str, str], list[Answer]] = {}
+    for space, store in spaces.items():
+        ids = client.store([note | {"space": space} for note in store.notes])
+        asks = [
+            ask for ask in store.asks if ask.held_out or (store.name == "LoCoMo" and ask.evidence)
+        ]
+        for effort in EFFORTS:
+            recall = partial(client.call, "recall", space=space, effort=effort)
+            answers.setdefault((store.name, effort), []).extend(answers_to(asks, ids, recall))
+    held = team_notes(answers["Team notes", "normal"])
+    for (name, effort), each in answers.items():
+        held += conversations(effort, each) if name == "LoCoMo" else support(name, effort, each)
+    return held
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--locomo", type=Path, help="A LoCoMo JSON file.")
-    path = parser.parse_args().locomo
-    data = locomo.read(path) if path else []
+    stores.add_arguments(parser, required=False)
+    parser.add_argument("--platform-docs", type=Path, help="Documents and their questions.")
+    options = parser.parse_args()
+    chosen = [stores.team_notes()]
+    chosen += [stores.platform_docs(options.platform_docs)] if options.platform_docs else []
+    chosen += [stores.selqa(options.selqa)] if options.selqa else []
+    chosen += stores.chats(options.locomo) if options.locomo else []
+    spaces = {f"store-{number}": store for number, store in enumerate(chosen)}
     with installation(), serving() as server:
-        held = team_notes(Client(server, new_token("team")))
-        if data:
-            token = new_token("locomo", [each.space for each in data])
-            held += conversations(Client(server, token), data)
+        held = measure(Client(server, new_token("team", spaces)), spaces)
+        held += rewordings.measure(server)
     sys.exit(0 if all(held) else 1)
 
 

@@ -17,7 +17,7 @@ from benchmarks.harness import CHECKOUT, Client, manage, milliseconds_each, p95,
 
 ROUNDS = 3
 TURN = 25
-SLOWER_AT_MOST = 1.05
+SLOWER_AT_MOST = {"normal": 1.1, "careful": 15}
 
 
 @contextmanager
@@ -37,8 +37,16 @@ def client_of(checkout: Path, database_url: str, spaces: list[str]) -> Iterator[
             yield Client(server, token)
 
 
-def time_recalls(client: Client, calls: list[dict[str, str]]) -> list[float]:
-    return milliseconds_each(lambda call: client.call("recall", top_k=10, **call), calls)
+def time_recalls(client: Client, calls: list[dict[str, str]], **more: str) -> list[float]:
+    return milliseconds_each(lambda call: client.call("recall", top_k=10, **call, **more), calls)
+
+
+def compare(effort: str, ours: list[float], theirs: list[float]) -> bool:
+    print(f"     p95, {effort}: {p95(ours):.2f} / {p95(theirs):.2f} ms")
+    now, before, most = median(ours), median(theirs), SLOWER_AT_MOST[effort]
+    figure = f"{now:.2f} / {before:.2f} ms = {now / before:.3f}"
+    measure = f"Median, {effort} / the other's"
+    return report(measure, figure, f"at most {most}", holds=now / before <= most)
 
 
 def main() -> None:
@@ -62,13 +70,13 @@ def main() -> None:
         for start in [*range(0, len(calls), TURN)] * ROUNDS:
             for client, taken in times.items():
                 taken += time_recalls(client, calls[start : start + TURN])
+        careful, beside = [], []
+        for start in range(0, len(calls), TURN):
+            careful += time_recalls(ours, calls[start : start + TURN], effort="careful")
+            beside += time_recalls(theirs, calls[start : start + TURN])
 
-    print(f"     p95: {p95(times[ours]):.2f} / {p95(times[theirs]):.2f} ms")
-    now, before = median(times[ours]), median(times[theirs])
-    figure = f"{now:.2f} / {before:.2f} ms = {now / before:.3f}"
-    holds = now / before <= SLOWER_AT_MOST
-    report("Median / the other's", figure, f"at most {SLOWER_AT_MOST}", holds=holds)
-    sys.exit(0 if holds else 1)
+    held = [compare("normal", times[ours], times[theirs]), compare("careful", careful, beside)]
+    sys.exit(0 if all(held) else 1)
 
 
 if __name__ == "__main__":

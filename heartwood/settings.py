@@ -41,6 +41,7 @@ SECRET_KEY = lazy(cache(lambda: read_or_create_key(KEY_DIR / "secret.key")), str
 # Memory
 
 EMBEDDING_MODEL = env.text("HEARTWOOD_MODEL", "Xenova/all-MiniLM-L6-v2")
+READER_MODEL = env.text("HEARTWOOD_READER", "cross-encoder/ms-marco-MiniLM-L6-v2")
 RELEVANCE_FLOOR = env.fraction("HEARTWOOD_RELEVANCE_FLOOR")
 INDEX_MEMORY_MB = env.count("HEARTWOOD_INDEX_MEMORY_MB", 256)
 RETRIEVAL_AUDIT = env.switch("HEARTWOOD_RETRIEVAL_AUDIT", True)

@@ -21,9 +21,16 @@ def _model_is_loaded() -> bool:
     return current_embedder() is not None
 
 
+def _reader_is_lacking() -> bool:
+    from memory.index import reader
+
+    return reader.is_wanted() and reader.current_reader() is None
+
+
 @receiver(server_starting)
-def load_model(**_: object) -> None:
+def load_models(**_: object) -> None:
     _model_is_loaded()
+    _reader_is_lacking()
 
 
 @probe("model")
@@ -31,6 +38,13 @@ def model_health() -> Finding:
     from memory.index.embedder import KEYWORDS_ONLY
 
     return Finding(State.OK) if _model_is_loaded() else Finding(State.DEGRADED, KEYWORDS_ONLY)
+
+
+@probe("reader")
+def reader_health() -> Finding:
+    from memory.index.reader import NO_READER
+
+    return Finding(State.DEGRADED, NO_READER) if _reader_is_lacking() else Finding(State.OK)
 
 
 @probe("backlog")
@@ -47,4 +61,10 @@ def model() -> Problems:
             "HEARTWOOD_MODEL cannot be loaded, so search would use keywords alone.",
             hint="The download_model command says why.",
             id="heartwood.W010",
+        )
+    if _reader_is_lacking():
+        yield checks.Warning(
+            "HEARTWOOD_READER cannot be loaded, so recall would be less careful.",
+            hint="The download_model command says why. Set it to off to do without.",
+            id="heartwood.W011",
         )

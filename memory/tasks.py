@@ -5,11 +5,13 @@ import time
 from heartwood import background
 from memory.erasure.sqlite_scrub import scrub
 from memory.index.embedder import current_embedder
+from memory.index.reader import current_reader
 from memory.index.vectors import embed_batch
 from memory.inspector.checks import run_checks
 from memory.models import RecallCheck
 from memory.recall.explanations import delete_expired
 from memory.retrieval_audit.filing import file_batch
+from memory.retrieval_audit.reviews import review_due
 from memory.retrieval_audit.spot_checks import recheck_due
 
 TURN_SECONDS = 10
@@ -31,7 +33,13 @@ def file_waiting_captures() -> object:
     return background.MORE if file_batch() else None
 
 
-# It never asks for more turns, so the gap bounds its cost however fast notes change.
+# These two keep to an allowance of CPU time, however fast calls come or notes change.
+@background.sweep("memory.review_lines", every=5, gap=0.5)
+def review_lines() -> None:
+    current_reader(retry=True)
+    review_due()
+
+
 @background.sweep("memory.recheck_blind_spots", every=10, gap=3)
 def recheck_blind_spots() -> None:
     recheck_due()

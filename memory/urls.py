@@ -71,6 +71,12 @@ pages = [
             "blind_spot_restore",
             POST,
         ),
+        Page(
+            "agents/audit/blind-spots/<uuid:spot_id>/vouch/",
+            blind_spots.vouch,
+            "blind_spot_vouch",
+            POST,
+        ),
         Page("agents/audit/clear/", export_and_retention.clear, "audit_clear", POST),
         Page("agents/audit/export/", export_and_retention.export, "audit_export"),
         Page("agents/new/", agents.new_agent, "agent_new", GET_AND_POST),

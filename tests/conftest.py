@@ -13,6 +13,8 @@ from heartwood import background
 from heartwood.actor import Actor
 from memory.accounts.organizations import create_organization
 from memory.accounts.spaces import create_space
+from memory.retrieval_audit import reviews, spot_checks
+from memory.retrieval_audit.allowance import Allowance
 from tests.settings import ON_POSTGRESQL
 from tests.support.agents import Agent
 from tests.support.browser import browse  # noqa: F401
@@ -109,8 +111,10 @@ def fresh(request, tmp_path):
 
 
 @pytest.fixture
-def run_background(db):
+def run_background(db, monkeypatch):
     """Does now what the background threads or workers would do soon."""
+    for module in (reviews, spot_checks):
+        monkeypatch.setattr(module, "ALLOWANCE", Allowance(share=1, saved_seconds=600))
 
     def run():
         for sweep in background.all_sweeps():

@@ -1,4 +1,4 @@
-"""The retrieval audit: what agents looked for, and what came up empty.
+"""The retrieval audit: what agents looked for, and what went unanswered.
 
 Notes and tokens appear by value, so these rows outlive them. A note is named by its ID and
 revision, never by a copy of its title: pages look the title up with the viewer's current rights.
@@ -18,6 +18,15 @@ class AuditedTool(models.TextChoices):
     SEARCH = "search", "Search"
     RECALL = "recall", "Recall"
     OPEN = "get_note", "Open"
+
+
+class Verdict(models.TextChoices):
+    """Every call is exactly one of these. All but the first are misses."""
+
+    ANSWERED = "answered", "Answered"
+    WEAK = "weak", "Weak"
+    FILTERED = "filtered", "Filtered"
+    EMPTY = "empty", "Empty"
 
 
 class Hit(TypedDict):
@@ -82,14 +91,15 @@ class Call(Ask):
     hits = models.JSONField(default=list, help_text="Every note returned, best first.")
     dropped = models.JSONField(default=list, help_text="Every note that the reply left out.")
     lead = models.JSONField(null=True, help_text="The note that best explains a miss.")
+    support = models.CharField(
+        max_length=8, blank=True, default="", db_default="", help_text="As the reply gave it."
+    )
+    review_due = models.BooleanField(
+        default=False, db_default=False, help_text="Whether it waits for a second look."
+    )
 
     class Meta:
         abstract = True
-
-    @property
-    def missed(self) -> bool:
-        """A filtered call missed its best match, even if it returned something else."""
-        return self.evidence != "found"
 
     @property
     def disclosed_note_ids(self) -> set[UUID]:
@@ -108,10 +118,23 @@ class Capture(Call):
     def __str__(self) -> str:
         return f"capture {self.id}"
 
+    @property
+    def verdict(self) -> Verdict:
+        """A filtered call missed its best match, even if it returned something else."""
+        if self.evidence == "found":
+            return Verdict.WEAK if self.support == "weak" else Verdict.ANSWERED
+        return Verdict.FILTERED if self.evidence == "filtered" else Verdict.EMPTY
+
+    @property
+    def missed(self) -> bool:
+        return self.verdict != Verdict.ANSWERED
+
 
 class Line(Call):
     trail = models.ForeignKey(Trail, models.CASCADE, related_name="lines", db_index=False)
-    empty = models.BooleanField(help_text="Whether nothing relevant was returned.")
+    verdict = models.CharField(
+        max_length=8, choices=Verdict, help_text="A second look may lower it from answered to weak."
+    )
     spot_id = models.UUIDField(null=True, help_text="The blind spot that counted this miss.")
 
     class Meta:
@@ -119,18 +142,22 @@ class Line(Call):
         indexes = [
             models.Index(fields=["trail", "time", "id"], name="line_by_time"),
             models.Index(
-                fields=["trail", "tool", "time", "id", "empty", "agent_name"], name="line_by_tool"
+                fields=["trail", "tool", "time", "id", "verdict", "agent_name"], name="line_by_tool"
             ),
             models.Index(
-                fields=["trail", "agent_name", "time", "id", "empty", "tool"], name="line_by_agent"
+                fields=["trail", "agent_name", "time", "id", "verdict", "tool"],
+                name="line_by_agent",
             ),
-            models.Index(
-                fields=["trail", "time", "id"], condition=Q(empty=True), name="line_empty"
-            ),
+            models.Index(fields=["trail", "verdict", "time", "id"], name="line_by_verdict"),
+            models.Index(fields=["trail", "time"], condition=Q(review_due=True), name="line_due"),
         ]
 
     def __str__(self) -> str:
         return f"line {self.id}"
+
+    @property
+    def missed(self) -> bool:
+        return self.verdict != Verdict.ANSWERED
 
 
 class Tally(models.Model):
@@ -139,11 +166,17 @@ class Tally(models.Model):
     trail = models.ForeignKey(Trail, models.CASCADE, related_name="+", db_index=False)
     key = models.BigIntegerField(help_text="A digest of what is counted.")
     calls = models.PositiveIntegerField(default=0)
+    weak = models.PositiveIntegerField(default=0, db_default=0)
+    filtered = models.PositiveIntegerField(default=0, db_default=0)
     empty = models.PositiveIntegerField(default=0)
 
     class Meta:
         abstract = True
         constraints = [models.UniqueConstraint(fields=["trail", "key"], name="one_%(class)s_a_key")]
+
+    @property
+    def answered(self) -> int:
+        return self.calls - self.weak - self.filtered - self.empty
 
 
 class DayTally(Tally):
@@ -194,6 +227,13 @@ class BlindSpot(models.Model):
     missed_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True)
     lead = models.JSONField(null=True, help_text="The note that explains it, or that resolved it.")
+    vouched = models.BooleanField(default=False, help_text="The owner said that `lead` answers it.")
+    rejected = models.JSONField(
+        default=dict, help_text="By note ID, a revision that the owner said does not answer it."
+    )
+    answers = models.JSONField(
+        default=dict, help_text="By token ID, what a real call got since the latest miss."
+    )
 
     watched = models.BooleanField(default=True, help_text="False once no asking token is live.")
     checked_at = models.DateTimeField(null=True)

@@ -40,7 +40,7 @@ class History:
     since: datetime
     tool: str = ""
     agent_name: str = ""
-    only_empty: bool = False
+    verdict: str = ""
 
     def page(self, size: int, after: Cursor | None = None) -> tuple[list[Line], Cursor | None]:
         """Up to `size` lines, and the cursor of the next page if there is one."""
@@ -63,7 +63,7 @@ class History:
             yield lines
 
     def _lines(self) -> QuerySet[Line]:
-        wanted = {"tool": self.tool, "agent_name": self.agent_name, "empty": self.only_empty}
+        wanted = {"tool": self.tool, "agent_name": self.agent_name, "verdict": self.verdict}
         return Line.objects.filter(
             trail_id=self.trail_id,
             time__gte=self.since,

@@ -8,11 +8,11 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from audit.models.retrieval import Ask, BlindSpot, Hit, Line, Status, Variant
+from audit.models.retrieval import Ask, BlindSpot, Call, Hit, Line, Status, Variant, Verdict
 from audit.retrieval import trails
 from audit.retrieval.tallies import digest
 from heartwood.actor import Actor
-from heartwood.errors import NotFound
+from heartwood.errors import Conflict, NotFound
 
 MISSES_TO_OPEN = 2
 NEVER_CHECKED = -1
@@ -74,11 +74,36 @@ def _add_miss(spot: BlindSpot, line: Line) -> None:
     spot.missed_at = max(spot.missed_at, line.time)
     if spot.status == Status.SUSPECTED and spot.misses >= MISSES_TO_OPEN:
         spot.status = Status.OPEN
-    if is_news:
+    if is_news and not _got_what_was_vouched_for(spot, line):
         if spot.status == Status.RESOLVED:
-            spot.status, spot.closed_at = Status.OPEN, None
-        spot.lead = line.lead
+            spot.status, spot.closed_at, spot.vouched = Status.OPEN, None, False
+        # Only a check finds a note that came close, so a call that names none says nothing new.
+        if line.lead or not spot.lead or spot.lead["reason"] != "irrelevant":
+            spot.lead = line.lead
+    # A real answer counts until the same agent misses again.
+    spot.answers.pop(str(line.token_id), None)
     spot.watched, spot.checked_version = True, NEVER_CHECKED
+
+
+def _got_what_was_vouched_for(spot: BlindSpot, line: Line) -> bool:
+    returned = {hit["note_id"] for hit in line.hits if line.verdict == Verdict.WEAK}
+    return bool(spot.vouched and spot.lead and spot.lead["note_id"] in returned)
+
+
+@transaction.atomic
+def note_answer(trail_id: int, spot_id: UUID, call: Call) -> None:
+    """A real call had this spot's question answered. The spot's next check takes that as given."""
+    trails.lock(trail_id)
+    for spot in BlindSpot.objects.filter(id=spot_id, status=Status.OPEN, missed_at__lt=call.time):
+        if str(call.token_id) not in spot.answers and not is_rejected(spot, call.hits[0]):
+            spot.answers[str(call.token_id)] = call.hits[0]
+            spot.watched, spot.checked_version = True, NEVER_CHECKED
+            spot.save(update_fields=["answers", "watched", "checked_version"])
+
+
+def is_rejected(spot: BlindSpot, hit: Hit) -> bool:
+    """An edit gives a rejected note another chance."""
+    return bool(spot.rejected.get(hit["note_id"]) == hit["revision"])
 
 
 def discount_misses(misses: Sequence[Line]) -> None:
@@ -126,24 +151,43 @@ def dismiss(*, actor: Actor, spot_id: UUID) -> None:
 
 
 @transaction.atomic
-def restore(*, actor: Actor, spot_id: UUID) -> None:
+def vouch(*, actor: Actor, spot_id: UUID, note_id: UUID) -> None:
+    """The owner says that the note which weak calls returned does answer."""
     trails.lock(own_spot(actor, spot_id).trail_id)
-    BlindSpot.objects.filter(id=spot_id, status=Status.DISMISSED).update(
-        status=Status.OPEN, closed_at=None, checked_version=NEVER_CHECKED
-    )
+    spot = own_spot(actor, spot_id)
+    is_returned = spot.lead and spot.lead["note_id"] == str(note_id) and not spot.lead["reason"]
+    if spot.status != Status.OPEN or not is_returned:
+        raise Conflict("This blind spot has changed meanwhile. Look at it again.")
+    spot.status, spot.closed_at, spot.vouched = Status.RESOLVED, timezone.now(), True
+    spot.save()
+
+
+@transaction.atomic
+def reopen(*, actor: Actor, spot_id: UUID) -> None:
+    """To reopen a resolved spot is to say that its note, as it stands, does not answer."""
+    trails.lock(own_spot(actor, spot_id).trail_id)
+    spot = own_spot(actor, spot_id)
+    if spot.status == Status.RESOLVED and spot.lead:
+        spot.rejected[spot.lead["note_id"]] = spot.lead["revision"]
+        spot.answers, spot.vouched = {}, False
+    spot.status, spot.closed_at = Status.OPEN, None
+    spot.watched, spot.checked_version = True, NEVER_CHECKED
+    spot.save()
 
 
 @transaction.atomic
 def record_check(
     spot: BlindSpot, *, version: int, found: bool, lead: Hit | None, watched: bool = True
 ) -> None:
-    """Store what asking again showed, unless the spot was missed, closed or erased meanwhile."""
+    """Store what asking again showed, unless the spot has changed meanwhile."""
     trails.lock(spot.trail_id)
     now = timezone.now()
     still_open = BlindSpot.objects.filter(id=spot.id, status=Status.OPEN)
     # Even a stale check takes its turn, so that a much-asked spot cannot starve the others.
     still_open.update(checked_at=now)
-    still_open.filter(missed_at=spot.missed_at).update(
+    still_open.filter(
+        missed_at=spot.missed_at, answers=spot.answers, rejected=spot.rejected
+    ).update(
         status=Status.RESOLVED if found else Status.OPEN,
         closed_at=now if found else None,
         lead=lead,

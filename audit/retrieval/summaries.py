@@ -11,6 +11,7 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from audit.models.retrieval import BlindSpot, DayTally, NoteTally, QueryTally, Status, Variant
+from audit.retrieval.tallies import MISSES
 
 SHOWN_STATUSES = (Status.OPEN, Status.RESOLVED, Status.DISMISSED)
 FREQUENT_FROM = 2
@@ -20,7 +21,13 @@ FREQUENT_FROM = 2
 class Day:
     date: date
     calls: int = 0
+    weak: int = 0
+    filtered: int = 0
     empty: int = 0
+
+    @property
+    def missed(self) -> int:
+        return self.weak + self.filtered + self.empty
 
 
 def recent_days(trail_id: int, count: int) -> list[Day]:
@@ -28,7 +35,7 @@ def recent_days(trail_id: int, count: int) -> list[Day]:
     today = timezone.now().date()
     dates = [today - timedelta(days=back) for back in reversed(range(count))]
     tallies = DayTally.objects.filter(trail_id=trail_id, day__gte=dates[0])
-    sums = tallies.values_list("day").annotate(Sum("calls"), Sum("empty"))
+    sums = tallies.values_list("day").annotate(*map(Sum, ("calls", *MISSES)))
     days = {row[0]: Day(*row) for row in sums}
     return [days.get(each) or Day(each) for each in dates]
 

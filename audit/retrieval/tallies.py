@@ -8,9 +8,11 @@ from datetime import UTC
 from typing import Literal
 from uuid import UUID
 
-from audit.models.retrieval import DayTally, Line, NoteTally, QueryTally, Tally
+from audit.models.retrieval import DayTally, Line, NoteTally, QueryTally, Tally, Verdict
 
 Sign = Literal[1, -1]
+# A tally has a column for each.
+MISSES = (Verdict.WEAK.value, Verdict.FILTERED.value, Verdict.EMPTY.value)
 
 
 def digest(*parts: object) -> int:
@@ -34,7 +36,7 @@ def query_key(query: str) -> int:
 
 def count_lines(trail_id: int, lines: Sequence[Line], sign: Sign) -> None:
     """Count these lines in, or with -1 out again."""
-    counted = [(tally, line.empty) for line in lines for tally in _tallies_of(line)]
+    counted = [(tally, line.verdict) for line in lines for tally in _tallies_of(line)]
     for model in (DayTally, QueryTally, NoteTally):
         _adjust(model, trail_id, [each for each in counted if isinstance(each[0], model)], sign)
 
@@ -50,24 +52,25 @@ def _tallies_of(line: Line) -> Iterator[Tally]:
 
 
 def _adjust(
-    model: type[Tally], trail_id: int, counted: list[tuple[Tally, bool]], sign: Sign
+    model: type[Tally], trail_id: int, counted: list[tuple[Tally, str]], sign: Sign
 ) -> None:
-    calls = Counter(tally.key for tally, _ in counted)
-    empty = Counter(tally.key for tally, is_empty in counted if is_empty)
-    stored = model._default_manager.filter(trail_id=trail_id)
-    rows = stored.filter(key__in=calls).values_list("key", "calls", "empty")
-    before = {key: counts for key, *counts in rows}
-
+    columns = ["calls", *MISSES]
+    added = Counter(
+        (tally.key, column) for tally, verdict in counted for column in ("calls", verdict)
+    )
     tallies = {tally.key: tally for tally, _ in counted}
+    stored = model._default_manager.filter(trail_id=trail_id)
+    before = {row["key"]: row for row in stored.filter(key__in=tallies).values("key", *columns)}
+
     for key, tally in tallies.items():
-        calls_before, empty_before = before.get(key, (0, 0))
         tally.trail_id = trail_id
-        tally.calls = calls_before + sign * calls[key]
-        tally.empty = max(empty_before + sign * empty[key], 0)
-    stored.filter(key__in=[key for key, tally in tallies.items() if tally.calls <= 0]).delete()
+        for column in columns:
+            count = before[key][column] if key in before else 0
+            setattr(tally, column, max(count + sign * added[key, column], 0))
+    stored.filter(key__in=[key for key, tally in tallies.items() if not tally.calls]).delete()
     stored.bulk_create(
-        [tally for tally in tallies.values() if tally.calls > 0],
+        [tally for tally in tallies.values() if tally.calls],
         update_conflicts=True,
         unique_fields=["trail", "key"],
-        update_fields=["calls", "empty"],
+        update_fields=columns,
     )

@@ -62,6 +62,20 @@ class Corpus:
         lengths: Floats = self.notes["length"]
         return lengths / max(float(lengths.mean(dtype=np.float64)), 1.0)
 
+    @cached_property
+    def speakers(self) -> dict[int, int]:
+        """The number of turns of each speaker, by the key of their name."""
+        keys = self.notes["speaker"]
+        names, turns = np.unique(keys[keys != 0], return_counts=True)
+        return dict(zip(names.tolist(), turns.tolist(), strict=True))
+
+    @cached_property
+    def substance(self) -> Floats:
+        """Above 0 for a turn that is longer than the average note, below for a shorter one."""
+        substance: Floats = np.log(np.clip(self.relative_lengths, 0.25, 2))
+        substance *= self.notes["speaker"] != 0
+        return substance
+
     def cosines(self, query: Vector) -> Floats:
         """Each passage's cosine with the query, or 0 if it has no vector."""
         cosines = np.zeros(len(self.note_of_passage), dtype=np.float32)

@@ -1,10 +1,6 @@
 """The embedding model, run with ONNX Runtime."""
 
 import hashlib
-import logging
-import threading
-import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Protocol
@@ -13,14 +9,10 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from heartwood.errors import Unavailable
-
-logger = logging.getLogger(__name__)
+from memory.index.model_files import ENGLISH_BERT_VOCABULARY, Shelf, loading, locate, session_for
 
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 MAX_TOKENS = 512
-ENGLISH_BERT_VOCABULARY = 30_522
-RETRY_SECONDS = 60
 
 
 KEYWORDS_ONLY = "The embedding model could not be loaded, so search uses keywords alone."
@@ -39,9 +31,11 @@ class Profile:
     floor: float = 0.31
     # A fact and its update mostly score above this, and two facts about one person below it.
     similar_memory: float = 0.6
-    # Two queries ask the same thing. If one word replaces another, it must be a synonym.
+    # Two queries ask the same thing: if one only adds words, if each has words of its own, and
+    # if those stand in the same place, where they must be synonyms.
     same_question: float = 0.55
-    same_but_for_a_word: float = 0.85
+    same_in_other_words: float = 0.65
+    same_but_for_a_word: float = 0.86
 
     @property
     def usage(self) -> str:
@@ -69,7 +63,6 @@ class Embedder(Protocol):
 class OnnxEmbedder:
     def __init__(self, name: str, profile: Profile, *, weights: Path, tokenizer: Path) -> None:
         # Imported here, because commands that embed nothing should start quickly.
-        import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
         with weights.open("rb") as file:
@@ -81,11 +74,7 @@ class OnnxEmbedder:
         self._tokenizer = Tokenizer.from_file(tokenizer).compile()
         self.reads_only_english = self._tokenizer.get_vocab_size() == ENGLISH_BERT_VOCABULARY
         self._truncation = Truncation(MAX_TOKENS)
-        options = onnxruntime.SessionOptions()
-        # Requests run side by side already, and spare threads would only spin.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        self._session = session_for(weights)
         self._inputs = [each.name for each in self._session.get_inputs()]
         self.width = len(self._embed("warm up"))
 
@@ -117,65 +106,18 @@ class OnnxEmbedder:
 
 
 def load_embedder(name: str) -> Embedder:
-    """Load a local folder or a hub model. The hub is asked only for what is not cached."""
+    """Load a local folder or a hub model."""
     profile = PROFILES.get(name, Profile())
     if settings.RELEVANCE_FLOOR is not None:
         profile = replace(profile, floor=settings.RELEVANCE_FLOOR)
-    try:
-        weights, tokenizer = locate(name)
+    with loading(f"The embedding model {name}"):
+        tokenizer, weights = locate(name, ["tokenizer.json"], WEIGHTS)
         return OnnxEmbedder(name, profile, weights=weights, tokenizer=tokenizer)
-    except Exception as error:  # ONNX Runtime and tokenizers raise classes of their own.
-        cause = str(error).partition("\n")[0]
-        raise Unavailable(f"The embedding model {name} cannot be loaded: {cause}") from error
 
 
-def locate(name: str) -> tuple[Path, Path]:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    folder = Path(name).expanduser()
-
-    def in_folder(file: str) -> object:
-        return str(folder / file) if (folder / file).is_file() else None
-
-    def in_cache(file: str) -> object:
-        return try_to_load_from_cache(name, file)
-
-    def on_hub(file: str) -> object:
-        try:
-            return hf_hub_download(name, file)
-        except RemoteEntryNotFoundError:
-            return None
-
-    def first(find: Callable[[str], object], *files: str) -> Path | None:
-        return next((Path(path) for path in map(find, files) if isinstance(path, str)), None)
-
-    is_local = folder.is_dir() or name.startswith(("/", ".", "~"))
-    for find in [in_folder] if is_local else [in_cache, on_hub]:
-        if (weights := first(find, *WEIGHTS)) and (tokenizer := first(find, "tokenizer.json")):
-            return weights, tokenizer
-    raise FileNotFoundError("it needs a tokenizer.json and a model.onnx")
-
-
-_lock = threading.Lock()
-_loaded: dict[str, Embedder] = {}
-_failed_at: dict[str, float] = {}
+_embedders = Shelf(load_embedder, without="Search uses keywords alone.")
 
 
 def current_embedder(*, retry: bool = False) -> Embedder | None:
-    """The configured model, or None if it cannot be loaded and search must use keywords alone.
-
-    Only background work should ask to `retry`, so that no request waits for a download.
-    """
-    name = settings.EMBEDDING_MODEL
-    if name in _loaded or (name in _failed_at and not retry):
-        return _loaded.get(name)
-    with _lock:
-        is_due = name not in _failed_at or time.monotonic() - _failed_at[name] > RETRY_SECONDS
-        if name not in _loaded and is_due:
-            try:
-                _loaded[name] = load_embedder(name)
-            except Unavailable as error:
-                logger.warning("%s. Search uses keywords alone.", error.message.rstrip("."))
-                _failed_at[name] = time.monotonic()
-        return _loaded.get(name)
+    """The configured model, or None if it cannot be loaded and search must use keywords alone."""
+    return _embedders.get(settings.EMBEDDING_MODEL, retry=retry)

@@ -9,12 +9,15 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
+from django.db.models import Case, Q, When
+from django.db.models.functions import Left
 
 from memory.access import OpenSpace
 from memory.index.embedder import Embedder
 from memory.index.segments import PassageFacts, Segment, with_segment
 from memory.index.table import NoteFacts, id_key
 from memory.models import Passage
+from memory.text.speakers import OPENING_CHARS, speaker_of
 
 CHUNK = 4096
 
@@ -41,6 +44,10 @@ _NOTE_COLUMNS = (
     "note__current__supersedes",
     "note__trashed_at",
     "asks",
+    "opening",
+)
+_OPENING_OF_A_TURN = Case(
+    When(Q(start=0) & ~Q(note__current__thread=""), then=Left("note__current__body", OPENING_CHARS))
 )
 _PASSAGE_COLUMNS = ("start", "end", "terms", "model", "vector")
 
@@ -85,6 +92,7 @@ def _changed_notes(
     rows = (
         Passage.objects.filter(note__space_id=space_id, note__version__gt=since)
         .order_by("note__version", "note__position", "start")
+        .annotate(opening=_OPENING_OF_A_TURN)
         .values_list(*_NOTE_COLUMNS, *_PASSAGE_COLUMNS)
     )
     for _, group in groupby(rows.iterator(CHUNK), key=itemgetter(0)):
@@ -94,7 +102,8 @@ def _changed_notes(
 def _note_from(
     rows: list[tuple[Any, ...]], space_id: UUID, model_id: str
 ) -> tuple[NoteFacts, list[PassageFacts]]:
-    *labels, thread, supersedes, trashed_at, asks = rows[-1][: -len(_PASSAGE_COLUMNS)]
+    *labels, thread, supersedes, trashed_at, asks, _ = rows[-1][: -len(_PASSAGE_COLUMNS)]
+    opening = rows[0][len(_NOTE_COLUMNS) - 1]
     passages = [
         PassageFacts(start, end, terms, vector if model == model_id else b"")
         for *_, start, end, terms, model, vector in rows
@@ -106,5 +115,6 @@ def _note_from(
         supersedes=[UUID(target) for target in supersedes],
         length=sum(len(passage.terms) for passage in passages) // 8,
         asks=asks,
+        speaker=speaker_of(opening) if opening else "",
     )
     return facts, [] if trashed_at else passages

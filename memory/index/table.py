@@ -96,6 +96,7 @@ class NoteFacts(NamedTuple):
     position: int = 0
     length: int = 0
     asks: bool = False
+    speaker: str = ""
 
 
 class NoteTable:
@@ -133,6 +134,9 @@ class NoteTable:
             ),
             "length": column((note.length for note in notes), np.float32),
             "asks": column((note.asks for note in notes), np.bool_),
+            "speaker": column(
+                (term_key(note.speaker) if note.speaker else 0 for note in notes), np.int64
+            ),
         }
         return NoteTable(
             columns,

@@ -10,12 +10,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from uuid import UUID
 
+import numpy as np
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from heartwood import background
 from memory.index.embedder import Embedder, current_embedder
 from memory.index.passages import passage_text
+from memory.index.table import Floats
 from memory.index.versions import advance
 from memory.models import Note, Passage, Revision
 from memory.text.passages import PARAGRAPH_CHARS
@@ -148,3 +150,10 @@ def is_still_embedding(revision: Revision) -> bool:
 
 def embed_later() -> None:
     background.wake("memory.embed_pending")
+
+
+def unit(stored: bytes | memoryview) -> Floats:
+    """A stored vector at length 1."""
+    vector = np.frombuffer(stored, dtype=np.int8).astype(np.float32)
+    vector /= np.linalg.norm(vector)
+    return vector

@@ -50,7 +50,11 @@ class Board:
         return [row for row in self.rows if row.is_missed]
 
     @property
-    def support(self) -> str:
+    def read(self) -> list[BoardNote]:
+        return [row for row in self.rows if row.candidate and row.candidate.reader is not None]
+
+    @property
+    def needed_in_context(self) -> str:
         """How many of the needed notes reached the context, such as 0/2."""
         return f"{len(self.needed) - len(self.missed)}/{len(self.needed)}"
 

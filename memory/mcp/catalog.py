@@ -20,7 +20,9 @@ Heartwood is long-term memory, shared across conversations with your user and th
 Call load_context once when a task starts, for the notes that people have pinned. Call recall \
 before you answer or act on anything that may have been decided, preferred or learned earlier. Ask \
 a plain question, without filters at first, and read `evidence`:
-- found: use the results. Prefer the newer of two that disagree.
+- found, with `support` strong: use the results. Prefer the newer of two that disagree.
+- found, with `support` weak: they may only share the topic. Check them, and say so if they do not \
+answer. effort=careful looks harder.
 - filtered: your own filter or budget dropped the best match, which `dropped` names. Ask again \
 without that limit before you rely on the results.
 - missing: nothing relevant is stored. Say so, or ask the user. Do not guess.

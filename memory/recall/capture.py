@@ -18,16 +18,12 @@ from audit.models.retrieval import AuditedTool, Capture, Hit
 from heartwood import background
 from heartwood.db import sql
 from memory.access import Access
-from memory.index.embedder import current_embedder
 from memory.models import Revision
 from memory.recall.codec import with_text
-from memory.recall.outcomes import Candidate, Evidence, Outcome, Reason, describe
+from memory.recall.outcomes import Candidate, Evidence, Outcome, Reason, Support, describe
+from memory.recall.support import is_doubtful
 
 logger = logging.getLogger(__name__)
-# A note came close if its cosine reached this share of the relevance floor,
-CLOSE_SHARE_OF_FLOOR = 0.8
-# or if it has about half of the query's words.
-CLOSE_KEYWORD_SCORE = 0.3
 
 
 def capture_retrieval(access: Access, *, tool: str, retrieval_id: UUID, outcome: Outcome) -> None:
@@ -43,7 +39,9 @@ def capture_retrieval(access: Access, *, tool: str, retrieval_id: UUID, outcome:
             "count": len(outcome.results),
             "hits": [hit_of(each, outcome) for each in outcome.results],
             "dropped": [hit_of(each, outcome) for each in outcome.dropped],
-            "lead": None if outcome.evidence is Evidence.FOUND else lead_of(outcome),
+            "lead": None if outcome.support is Support.STRONG else lead_of(outcome),
+            "support": outcome.support.value,
+            "review_due": is_doubtful(outcome),
         },
     )
 
@@ -124,18 +122,6 @@ def opened_hit(revision: Revision) -> Hit:
 
 
 def lead_of(outcome: Outcome) -> Hit | None:
-    """The best match, or else one that is no longer current, or else one that came close."""
-    if relevant := outcome.best_match or next(iter(outcome.dropped), None):
-        return hit_of(relevant, outcome)
-    nearest = next(filter(_came_close, outcome.candidates), None)
-    return hit_of(nearest, outcome, Reason.IRRELEVANT) if nearest else None
-
-
-def _came_close(candidate: Candidate) -> bool:
-    if candidate.keyword >= CLOSE_KEYWORD_SCORE:
-        return True
-    embedder = current_embedder()
-    return (
-        embedder is not None
-        and (candidate.vector or 0) >= CLOSE_SHARE_OF_FLOOR * embedder.profile.floor
-    )
+    """The best match, or else one that is no longer current."""
+    relevant = outcome.best_match or next(iter(outcome.dropped), None)
+    return hit_of(relevant, outcome) if relevant else None

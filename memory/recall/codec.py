@@ -13,7 +13,7 @@ from typing import Any
 
 from memory.access import Access
 from memory.models import Kind, NoteClass
-from memory.recall.question import Filters, OnMissing, Question
+from memory.recall.question import Effort, Filters, OnMissing, Question
 
 # Each stored name, with the attribute that it fills and how it is read back.
 _SETTINGS: dict[str, tuple[str, Callable[[Any], object]]] = {
@@ -28,6 +28,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "top_k": ("top_k", int),
     "budget_words": ("budget_words", int),
     "on_missing": ("on_missing", OnMissing),
+    "effort": ("effort", Effort),
 }
 _FREE_TEXT = ("category", "tags")
 _FILTERS = {field.name for field in fields(Filters)}
@@ -41,6 +42,9 @@ def with_text(question: Question) -> dict[str, Any]:
 def without_text(asked: Question | Filters, access: Access) -> dict[str, Any]:
     settings = _encode(asked)
     space = settings.pop("space")
+    # A check is recognized by its settings, and those of format 1 have no effort.
+    if settings.get("effort") == Effort.NORMAL:
+        del settings["effort"]
     settings["space_id"] = str(access.space(space).id) if space else None
     for name in _FREE_TEXT:
         settings[f"{name}_set"] = bool(settings.pop(name))

@@ -36,6 +36,7 @@ class KeptCandidate(NamedTuple):
     words: int | None = None
     kind: str | None = None
     successor_id: UUID | None = None
+    reader: float | None = None
 
 
 @dataclass(frozen=True)
@@ -98,11 +99,13 @@ def _encode(candidate: Candidate) -> list[object]:
         candidate.words,
         candidate.kind,
         candidate.successor_id and candidate.successor_id.hex,
+        candidate.reader,
     ]
 
 
 def _decode(values: list[Any]) -> KeptCandidate:
-    note_id, revision, reason, score, keyword, vector, relevant, words, kind, successor, *_ = values
+    note_id, revision, reason, score, keyword, vector, relevant, words, kind, *rest = values
+    successor, reader, *_ = *rest, None
     return KeptCandidate(
         note_id=UUID(note_id),
         revision=revision,
@@ -114,6 +117,7 @@ def _decode(values: list[Any]) -> KeptCandidate:
         words=words,
         kind=kind,
         successor_id=successor and UUID(successor),
+        reader=reader,
     )
 
 

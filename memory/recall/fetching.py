@@ -33,7 +33,8 @@ class _Stored(NamedTuple):
 
 class _Excerpt(NamedTuple):
     text: str
-    snippet: str
+    # Those that `text` holds, best first.
+    passages: tuple[str, ...]
     partial: bool
 
 
@@ -60,7 +61,7 @@ def fetch(
         if (revision := stored.get(row)) is None:
             continue  # Erased a moment ago.
         if len(revision.body) <= WHOLE_NOTE_CHARS:
-            excerpt = _Excerpt(revision.body, revision.body, partial=False)
+            excerpt = _Excerpt(revision.body, (revision.body,), partial=False)
         else:
             order = _best_first(passage_scores[corpus.passages_of(row)])
             spans = corpus.spans_of(row)
@@ -74,8 +75,10 @@ def fetch(
                 title=revision.title,
                 body=revision.body,
                 text=excerpt.text,
-                snippet=excerpt.snippet,
+                snippet=excerpt.passages[0],
+                passages=excerpt.passages,
                 partial=excerpt.partial,
+                is_turn=bool(notes.value("speaker", row)),
                 words=count_words(excerpt.text),
                 space=slugs[notes.value("space", row)],
                 note_class=CLASSES[notes.value("class", row)],
@@ -109,7 +112,7 @@ def _excerpt(body: str, best_first: list[Span], budget_words: int | None) -> _Ex
     best_first = [(start, end) for start, end in best_first if end > start]
     snippet = body[slice(*best_first[0])]
     if len(body) < 40 * WHOLE_NOTE_WORDS and count_words(body) <= WHOLE_NOTE_WORDS:
-        return _Excerpt(body, snippet, partial=False)
+        return _Excerpt(body, _texts(body, best_first), partial=False)
 
     room = min(EXCERPT_WORDS, budget_words or EXCERPT_WORDS) - count_words(snippet)
     chosen = best_first[:1]
@@ -123,4 +126,8 @@ def _excerpt(body: str, best_first: list[Span], budget_words: int | None) -> _Ex
         between = body[merged[-1][1] : start] if merged else GAP
         adjoins = not between.strip() and len(between) <= WIDEST_KEPT_SPACE
         merged.append((merged.pop()[0] if adjoins else start, end))
-    return _Excerpt(GAP.join(body[start:end] for start, end in merged), snippet, partial=True)
+    return _Excerpt(GAP.join(_texts(body, merged)), _texts(body, chosen), partial=True)
+
+
+def _texts(body: str, spans: list[Span]) -> tuple[str, ...]:
+    return tuple(body[start:end] for start, end in spans)

@@ -9,7 +9,7 @@ import numpy as np
 
 from memory.index.corpus import Corpus
 from memory.index.table import Floats, Mask, Rows
-from memory.text.keywords import QueryTerms
+from memory.text.keywords import Identifier, QueryTerms
 
 K1 = 1.2
 B = 0.5
@@ -24,26 +24,31 @@ class KeywordScores:
     notes: Floats
     # The share of the query's words, weighted by rarity, that each passage holds.
     passage_coverage: Floats
+    # By term: how rare it is, and the notes that hold it, in order.
+    rarities: dict[str, float]
+    holders: dict[str, Rows]
 
 
 def score_keywords(corpus: Corpus, query: QueryTerms) -> KeywordScores:
     bm25 = np.zeros(len(corpus), dtype=np.float32)
     coverage = np.zeros(len(corpus), dtype=np.float32)
     passage_coverage = np.zeros(len(corpus.note_of_passage), dtype=np.float32)
-    total_rarity = 0.0
+    rarities, holders = {}, {}
     for term in query.terms:
         passages, owners = corpus.occurrences(term)
         rows, counts = _runs(owners)
         rarity = math.log(1 + (len(corpus) + IMAGINED_NOTES - len(rows) + 0.5) / (len(rows) + 0.5))
-        total_rarity += rarity
+        rarities[term], holders[term] = rarity, rows
         if len(rows):
             damping = K1 * (1 - B) + K1 * B * corpus.relative_lengths.take(rows)
             np.add.at(bm25, rows, rarity * (K1 + 1) * counts / (counts + damping))
             np.add.at(coverage, rows, np.float32(rarity))
             passage_coverage[passages] += rarity  # A repeated index adds once.
-    scale = 1 / total_rarity if total_rarity else 0.0
+    scale = 1 / sum(rarities.values()) if rarities else 0.0
     # One shared word out of five should not outweigh a match in meaning.
-    return KeywordScores(bm25 * np.sqrt(coverage) * scale**1.5, passage_coverage * scale)
+    return KeywordScores(
+        bm25 * np.sqrt(coverage) * scale**1.5, passage_coverage * scale, rarities, holders
+    )
 
 
 def _runs(rows: Rows) -> tuple[Rows, Floats]:
@@ -62,12 +67,15 @@ class IdentifierMatches:
     answers: Mask
     # Notes that cannot be the answer, however close in meaning: INC-4021 when INC-4012 is asked.
     ruled_out: Mask
+    found: set[Identifier]
 
 
 def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
     strength = np.zeros(len(corpus), dtype=np.float32)
     suspect = np.full(len(corpus), query.only_identifiers)
+    found = set()
     for identifier in query.identifiers:
+        before = strength.sum()
         exact = corpus.notes_with(identifier.whole)
         look_alike = corpus.notes_with(identifier.shape) & ~exact
         as_words = np.logical_and.reduce([corpus.notes_with(part) for part in identifier.parts])
@@ -76,6 +84,8 @@ def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
         with suppress(ValueError):
             if (row := corpus.notes.row_of(UUID(identifier.whole))) is not None:
                 strength[row] += OWN_ID_STRENGTH
+        if strength.sum() > before:
+            found.add(identifier)
     unmatched = strength == 0
     answers = ~unmatched if query.only_identifiers else strength >= 1
-    return IdentifierMatches(strength, answers, ruled_out=suspect & unmatched)
+    return IdentifierMatches(strength, answers, suspect & unmatched, found)

@@ -36,6 +36,14 @@ class Evidence(StrEnum):
     MISSING = "missing"
 
 
+class Support(StrEnum):
+    """Whether a result answers the question, is only on its topic, or nothing relevant came."""
+
+    STRONG = "strong"
+    WEAK = "weak"
+    NONE = "none"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scored:
     """A note's local scores, and its outcome so far. `reason` is None while it is still in."""
@@ -58,6 +66,11 @@ class Candidate(Scored):
     text: str
     body: str = ""
     snippet: str = ""
+    passages: tuple[str, ...] = ()  # Those that `text` holds, best first.
+    is_turn: bool = False  # Of a conversation.
+    # The reader's score, if it read the note, and what that added to `score`.
+    reader: float | None = None
+    lift: float = 0.0
     partial: bool = False
     words: int
     space: str = ""
@@ -102,6 +115,10 @@ class Outcome:
     candidates: list[Candidate]  # Best local score first.
     results: list[Candidate]
     best_match: Candidate | None
+    support: Support = Support.NONE
+    # Where `support` was weighed: how far above or below the line for strong, in log-odds.
+    margin: float | None = None
+    unmatched: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
     @property

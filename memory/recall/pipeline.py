@@ -1,11 +1,12 @@
-"""A recall, top to bottom: authorize, filter, score, rank, judge, pack, record."""
+"""A recall, top to bottom: authorize, filter, score, rank, read, judge, pack, weigh, record."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
+import numpy as np
 from django.db import transaction
 from django.utils import timezone
 
@@ -18,6 +19,7 @@ from memory.access import Access
 from memory.index.cache import readable_corpus
 from memory.index.corpus import Corpus
 from memory.index.embedder import KEYWORDS_ONLY, Embedder, current_embedder
+from memory.index.reader import NO_READER, current_reader
 from memory.recall.capture import capture_retrieval
 from memory.recall.codec import without_text
 from memory.recall.explanations import keep_explanation
@@ -26,9 +28,12 @@ from memory.recall.filtering import is_current, screen
 from memory.recall.judging import judge
 from memory.recall.outcomes import Candidate, Outcome
 from memory.recall.packing import pack
-from memory.recall.question import Question
+from memory.recall.question import Effort, Question
 from memory.recall.ranking import rank
+from memory.recall.reading import Reading, reading_of, reorder
 from memory.recall.scoring import score
+from memory.recall.support import weigh
+from memory.recall.topic import Topic, topic_of_nothing
 
 
 @dataclass(frozen=True)
@@ -38,15 +43,25 @@ class Recall:
     judgement: Ordering
 
 
+@dataclass(frozen=True)
+class Shortlist:
+    """`candidates` come best first. There is no `reading` where the reader cannot help."""
+
+    candidates: list[Candidate]
+    topic: Topic
+    reading: Reading | None
+    warnings: tuple[str, ...]
+
+
 def recall(*, access: Access, question: Question) -> Recall:
     recall_id = uuid.uuid4()
     # Read before the notes, so that the judge notices any erasure since.
     policy = active_policy(access.actor.organization_id)
-    candidates, warnings = _shortlist(access, question, (), timezone.now())
+    found = shortlist(access, question)
     judgement = judge(
-        access, policy, recall_id=recall_id, query=question.query, candidates=candidates
+        access, policy, recall_id=recall_id, query=question.query, candidates=found.candidates
     )
-    outcome = replace(pack(candidates, question, judged_order=judgement.order), warnings=warnings)
+    outcome = _settle(found, question, judgement.order)
     # A second try is rare, and a savepoint would cost every trial two statements.
     try:
         return _record(access, Recall(recall_id, outcome, judgement))
@@ -85,46 +100,58 @@ def examine(
     *, access: Access, question: Question, also: Iterable[UUID] = (), now: datetime | None = None
 ) -> Outcome:
     """The local outcome, with nothing recorded or sent. Readable notes in `also` are candidates."""
-    candidates, warnings = _shortlist(access, question, also, now or timezone.now())
-    return replace(pack(candidates, question), warnings=warnings)
+    return _settle(shortlist(access, question, also, now), question)
 
 
-def _shortlist(
-    access: Access, question: Question, also: Iterable[UUID], now: datetime
-) -> tuple[list[Candidate], tuple[str, ...]]:
-    filters, embedder = question.filters, current_embedder()
+def shortlist(
+    access: Access, question: Question, also: Iterable[UUID] = (), now: datetime | None = None
+) -> Shortlist:
+    filters, embedder, now = question.filters, current_embedder(), now or timezone.now()
     corpus = readable_corpus(access, filters.space, embedder)
+    warnings = tuple(_warnings(corpus, embedder, question))
     if not len(corpus):
-        return [], _warnings(corpus, embedder)
+        return Shortlist([], topic_of_nothing(question.query), None, warnings)
     verdicts = screen(corpus.notes, filters, now)
-    scores, passage_scores = score(
+    scores, passage_scores, topic = score(
         corpus,
         question.query,
         embedder=embedder,
         current=is_current(verdicts),
         now=filters.as_of or now,
     )
+    if question.is_small_talk:
+        scores = replace(scores, relevant=np.zeros_like(scores.relevant))
     also_rows = [row for row in map(corpus.notes.row_of, also) if row is not None]
     ranked = rank(corpus.notes, scores, verdicts, question, also_rows)
     candidates = fetch(
         access, corpus, ranked, passage_scores=passage_scores, budget_words=question.budget_words
     )
-    return candidates, _warnings(corpus, embedder)
+    reading = reading_of(question.query, topic)
+    if reading and question.effort is Effort.CAREFUL:
+        candidates = reorder(candidates, reading)
+    return Shortlist(candidates, topic, reading, warnings)
 
 
-def _warnings(corpus: Corpus, embedder: Embedder | None) -> tuple[str, ...]:
+def _settle(found: Shortlist, question: Question, judged_order: Sequence[UUID] = ()) -> Outcome:
+    packed = pack(found.candidates, question, judged_order=judged_order)
+    return weigh(replace(packed, warnings=found.warnings), found.topic, found.reading)
+
+
+def _warnings(corpus: Corpus, embedder: Embedder | None, question: Question) -> Iterator[str]:
     if embedder is None:
-        return (KEYWORDS_ONLY,)
-    if waiting := len(corpus) - int(corpus.embedded.sum()):
+        yield KEYWORDS_ONLY
+    elif waiting := len(corpus) - int(corpus.embedded.sum()):
         notes = "1 note is" if waiting == 1 else f"{waiting} notes are"
-        return (f"{notes} still being embedded, and can be found only by keyword for now.",)
-    return ()
+        yield f"{notes} still being embedded, and can be found only by keyword for now."
+    if question.effort is Effort.CAREFUL and current_reader() is None:
+        yield NO_READER
 
 
 def _summary(access: Access, outcome: Outcome) -> dict[str, Value]:
     return {
         "settings": without_text(outcome.question, access),
         "evidence": outcome.evidence.value,
+        "support": outcome.support.value,
         "count": len(outcome.results),
         "results": [
             {

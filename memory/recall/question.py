@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from memory.models import Kind, NoteClass
+from memory.text.small_talk import is_small_talk
 
 MAX_QUERY_CHARS = 4000
 MAX_RESULTS = 100
@@ -17,6 +18,11 @@ DEFAULT_BUDGET_WORDS = 1500
 class OnMissing(StrEnum):
     REPORT = "report"
     CLOSEST = "closest"
+
+
+class Effort(StrEnum):
+    NORMAL = "normal"
+    CAREFUL = "careful"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,3 +46,10 @@ class Question:
     top_k: int = DEFAULT_TOP_K
     budget_words: int | None = DEFAULT_BUDGET_WORDS
     on_missing: OnMissing = OnMissing.REPORT
+    effort: Effort = Effort.NORMAL
+
+    @property
+    def is_small_talk(self) -> bool:
+        """A search for a single word, such as "welcome", means that word."""
+        is_keyword = self.budget_words is None and len(self.query.split()) == 1
+        return not is_keyword and is_small_talk(self.query)

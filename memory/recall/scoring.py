@@ -12,10 +12,13 @@ import numpy as np
 from memory.index.corpus import Corpus
 from memory.index.embedder import Embedder, Profile
 from memory.index.table import Floats, Mask, microseconds
+from memory.recall.conversations import about_speakers, from_neighbours, named_speakers
 from memory.recall.keyword_scoring import match_identifiers, score_keywords
+from memory.recall.topic import Topic, unmatched_among
 from memory.text.dates import Period, named_periods
 from memory.text.keywords import note_terms, query_terms
 from memory.text.languages import STOP_WORDS
+from memory.text.query_words import topic_words, without
 
 KEYWORD_WEIGHT = 0.55
 IDENTIFIER_BONUS = 0.25
@@ -23,11 +26,11 @@ DATE_BONUS = 0.15
 # People often write an event down some days after it.
 DATE_SLACK = (timedelta(days=1), timedelta(days=7))
 
-# The shares of a note's score that go to its neighbours in a thread.
-TO_NEXT = 0.25
-TO_ANSWER = 0.65
-TO_PREVIOUS = 0.2
-TO_TWO_AWAY = 0.2
+# For the turns of a speaker whom the query names, and for a turn that says more than most.
+SPEAKER_BONUS = 0.2
+SUBSTANCE_BONUS = 0.06
+# A named speaker adds this much to the similarity of their turns.
+SPEAKER_SIMILARITY = 0.1
 
 # Similarity is the cosine plus this much for holding all of the query's words.
 COVERAGE_WEIGHT = 0.2
@@ -57,13 +60,21 @@ class Scores:
 
 def score(
     corpus: Corpus, query: str, *, embedder: Embedder | None, current: Mask, now: datetime
-) -> tuple[Scores, Floats]:
+) -> tuple[Scores, Floats, Topic]:
     """The notes' scores, and each passage's. Only `current` notes lift their neighbours."""
     terms = query_terms(query)
+    words = topic_words(query, terms)
+    meaning = query
+    if speakers := named_speakers(corpus, words):
+        # As a word, a speaker's name would match every greeting.
+        meaning = without(speakers, query)
+        terms = query_terms(meaning)
+        words = [word for word in words if set(word.terms) <= set(terms.words)]
+    about = about_speakers(corpus, speakers)
     keywords = score_keywords(corpus, terms)
     coverage = corpus.best_of_passages(keywords.passage_coverage)
     passage_cosines = (
-        corpus.cosines(embedder.embed_query(query))
+        corpus.cosines(embedder.embed_query(meaning))
         if embedder
         else np.zeros_like(keywords.passage_coverage)
     )
@@ -71,7 +82,7 @@ def score(
     floor = (embedder.profile if embedder else Profile()).floor
 
     final = KEYWORD_WEIGHT * keywords.notes + (1 - KEYWORD_WEIGHT) * cosine
-    similarity = cosine + COVERAGE_WEIGHT * coverage
+    similarity = cosine + COVERAGE_WEIGHT * coverage + SPEAKER_SIMILARITY * about
     relevant = (similarity >= floor) | (coverage >= STRONG_COVERAGE)
     if embedder and embedder.reads_only_english and not terms.is_english:
         # To such a model, any two texts in one other language look alike.
@@ -81,39 +92,46 @@ def score(
         relevant |= waiting & (coverage >= COVERAGE_WITHOUT_VECTOR)
         cosine = np.where(waiting, np.nan, cosine)
 
+    if speakers and (relevant & current).any():
+        # They have spoken of it, and people spread an answer over turns that say little alone.
+        relevant |= (about == 1) & (corpus.notes["speaker"] != 0) & (cosine > 0)
+
     identifiers = match_identifiers(corpus, terms)
     relevant = relevant & ~identifiers.ruled_out | identifiers.answers
 
     if corpus.follows.any():
         above_average = np.maximum(final - float(final.mean(dtype=np.float64)), 0)
-        final += _from_neighbours(corpus, above_average * current)
-        lent = _from_neighbours(corpus, np.maximum(similarity, floor) * (relevant & current))
+        final += from_neighbours(corpus, above_average * current)
+        lent = from_neighbours(corpus, np.maximum(similarity, floor) * (relevant & current))
         relevant |= (lent > 0) & (similarity + lent >= floor) & ~identifiers.ruled_out
     final += IDENTIFIER_BONUS * identifiers.strength
+    if corpus.speakers:
+        final += SUBSTANCE_BONUS * corpus.substance + SPEAKER_BONUS * about
+    is_look_up = terms.only_identifiers
 
     periods, rest = named_periods(query, now)
     if periods:
         during = _occurred(corpus, periods)
         final += DATE_BONUS * during + DATE_BONUS * _occurred(corpus, periods, *DATE_SLACK)
-        topic = " ".join(word for word in re.findall(r"\w\w+", rest) if word not in STOP_WORDS)
-        if _EVENT_TERMS.issuperset(note_terms(topic)):
+        others = " ".join(word for word in re.findall(r"\w\w+", rest) if word not in STOP_WORDS)
+        if _EVENT_TERMS.issuperset(note_terms(others)):
             relevant |= during
+            words, is_look_up = [], bool((during & current).any())
+        # A date is matched by when a note occurred, and not by its words.
+        undated = set(note_terms(rest))
+        words = [word for word in words if undated.issuperset(word.terms)]
+
+    topic = Topic(
+        words=words,
+        unmatched=unmatched_among(words, terms, keywords, identifiers),
+        rarities=keywords.rarities,
+        holders=keywords.holders,
+        is_english=terms.is_english,
+        is_look_up=is_look_up,
+    )
 
     passage_scores = passage_cosines + 2 * COVERAGE_WEIGHT * keywords.passage_coverage
-    return Scores(final, relevant, keywords.notes, cosine), passage_scores
-
-
-def _from_neighbours(corpus: Corpus, values: Floats) -> Floats:
-    """What each note receives from the notes around it in its thread."""
-    follows = corpus.follows
-    two_apart = follows[1:] & follows[:-1]
-    received = np.zeros_like(values)
-    forward = TO_NEXT * values + (TO_ANSWER - TO_NEXT) * (values * corpus.notes["asks"])
-    received[1:] += forward[:-1] * follows
-    received[:-1] += TO_PREVIOUS * values[1:] * follows
-    received[2:] += TO_TWO_AWAY * values[:-2] * two_apart
-    received[:-2] += TO_TWO_AWAY * values[2:] * two_apart
-    return received
+    return Scores(final, relevant, keywords.notes, cosine), passage_scores, topic
 
 
 def _occurred(

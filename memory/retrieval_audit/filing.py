@@ -1,13 +1,18 @@
 """Prepares waiting captures outside any transaction, and has the audit file them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from uuid import UUID
 
-from audit.models.retrieval import Capture, Trail
+from audit.models.retrieval import AuditedTool, Call, Capture, Status, Trail
 from audit.retrieval.filing import file_captures
+from audit.retrieval.spots import note_answer
+from heartwood import background
 from heartwood.models import Membership
 from memory.models import Note
-from memory.retrieval_audit.grouping import place_queries
+from memory.recall.codec import question_from
+from memory.retrieval_audit.grouping import place_queries, same_words
+from memory.retrieval_audit.wordings import Wording
 
 BATCH = 200
 
@@ -33,8 +38,34 @@ def _file(organization_id: UUID, owner_id: UUID, captures: list[Capture]) -> boo
     captures = [each for each in captures if each.id not in unwanted]
     if trail is None or not captures:
         return True
-    placements = place_queries(trail, [each.query for each in captures if each.missed])
-    return file_captures(trail, captures, placements)
+    missed = [each.query for each in captures if each.missed and not _is_small_talk(each)]
+    if not file_captures(trail, captures, place_queries(trail, missed)):
+        return False
+    # A doubtful answer counts only after its second look.
+    note_answers(trail, [each for each in captures if not (each.missed or each.review_due)])
+    if any(each.review_due for each in captures):
+        background.wake("memory.review_lines")
+    if missed:
+        background.wake("memory.recheck_blind_spots")
+    return True
+
+
+def note_answers(trail: Trail, answered: Sequence[Call]) -> None:
+    """Tell the open blind spots that have these calls' words."""
+    if not answered or not trail.spots.filter(status=Status.OPEN).exists():
+        return
+    latest = {(each.token_id, each.query): each for each in answered if each.query}
+    wordings = {call.query: Wording(call.query) for call in latest.values()}
+    known = same_words(trail, wordings.values())
+    for call in latest.values():
+        if place := known.place_of(wordings[call.query]):
+            note_answer(trail.id, place.spot_id, call)
+
+
+def _is_small_talk(capture: Capture) -> bool:
+    """It needed no answer, so it shows no gap."""
+    is_query = capture.tool != AuditedTool.OPEN
+    return is_query and question_from(capture.query, capture.settings).is_small_talk
 
 
 def _trail(organization_id: UUID, owner_id: UUID) -> Trail | None:

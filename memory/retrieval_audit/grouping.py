@@ -3,58 +3,38 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from uuid import UUID
 
 import numpy as np
 
 from audit.models.retrieval import Status, Trail
 from audit.retrieval.spots import Placement
-from audit.retrieval.tallies import digest, plain
 from memory.index.embedder import Embedder, Profile, current_embedder
 from memory.index.table import Floats
-from memory.text.keywords import query_terms
+from memory.index.vectors import unit
+from memory.retrieval_audit.wordings import Wording
 
 # How many of a member's latest wordings a new one is compared with.
 RECENT_WORDINGS = 1000
 
-# Words that shape a question without changing what it is about.
-_FILLER = frozenset(query_terms("get find tell please guide steps process procedure rules").terms)
 
+class SameWords:
+    """Wordings by their words, which need no model to be matched."""
 
-@dataclass
-class Wording:
-    query: str
-    vector: Floats | None = None
+    def __init__(self) -> None:
+        self._by_key: dict[int, list[tuple[Wording, Placement]]] = defaultdict(list)
 
-    @cached_property
-    def words(self) -> tuple[str, ...]:
-        """Stems, less stop words. A compound counts as its parts, so its punctuation does not."""
-        return query_terms(self.query).words or (plain(self.query),)
+    def add(self, wording: Wording, place: Placement) -> None:
+        self._by_key[place.words_key].append((wording, place))
 
-    @cached_property
-    def numbers(self) -> tuple[str, ...]:
-        return tuple(word for word in self.words if any(map(str.isdigit, word)))
-
-    @cached_property
-    def identifiers(self) -> set[tuple[str, ...]]:
-        return {identifier.parts for identifier in query_terms(self.query).identifiers}
-
-    @property
-    def key(self) -> int:
-        return digest(sorted(self.words), self.numbers)
-
-    def is_distinct_from(self, other: "Wording", cosine: float, profile: Profile) -> bool:
-        """Whether something that the model barely notices makes this another question."""
-        if self.numbers != other.numbers or self._lacks(other) or other._lacks(self):
-            return True
-        ours, theirs = set(self.words) - _FILLER, set(other.words) - _FILLER
-        is_swap = bool(ours & theirs) and len(ours - theirs) == len(theirs - ours) == 1
-        return is_swap and cosine < profile.same_but_for_a_word
-
-    def _lacks(self, other: "Wording") -> bool:
-        return not all(set(parts) <= set(self.words) for parts in other.identifiers)
+    def place_of(self, wording: Wording) -> Placement | None:
+        alike = self._by_key[wording.key]
+        unlike = {place.spot_id for other, place in alike if wording.wants_another_kind(other)}
+        # An exact repeat stays where it was, whatever has joined it since.
+        places = [place for other, place in alike if other.query == wording.query]
+        places += [place for _, place in alike if place.spot_id not in unlike]
+        return next(iter(places), None)
 
 
 class Groups:
@@ -91,27 +71,32 @@ class Groups:
 def place_queries(trail: Trail, queries: Iterable[str]) -> dict[str, Placement]:
     """May run the model, so call it outside a transaction."""
     wordings = [Wording(query) for query in dict.fromkeys(queries)]
-    same_words = trail.variants.filter(words_key__in={wording.key for wording in wordings})
-    known = {
-        key: Placement(spot_id=spot_id, words_key=key, model=model_id, vector=bytes(vector))
-        for spot_id, key, model_id, vector in same_words.values_list(
-            "spot_id", "words_key", "model", "vector"
-        )
-    }
-    if new := [wording for wording in wordings if wording.key not in known]:
-        embedder = current_embedder()
-        groups = _recent_groups(trail, embedder) if embedder else Groups()
-        for wording in new:
-            if wording.key not in known:
-                known[wording.key] = _place(wording, groups, embedder)
-    return {wording.query: known[wording.key] for wording in wordings}
+    known = same_words(trail, wordings)
+    embedder = current_embedder()
+    groups = cache(lambda: _recent_groups(trail, embedder) if embedder else Groups())
+    placements = {}
+    for wording in wordings:
+        place = known.place_of(wording) or _place(wording, groups(), embedder)
+        known.add(wording, place)
+        placements[wording.query] = place
+    return placements
+
+
+def same_words(trail: Trail, wordings: Iterable[Wording]) -> SameWords:
+    known = SameWords()
+    variants = trail.variants.filter(words_key__in={wording.key for wording in wordings})
+    rows = variants.order_by("id").values_list("query", "spot_id", "words_key", "model", "vector")
+    for query, spot_id, key, model_id, vector in rows:
+        place = Placement(spot_id=spot_id, words_key=key, model=model_id, vector=bytes(vector))
+        known.add(Wording(query), place)
+    return known
 
 
 def _place(wording: Wording, groups: Groups, embedder: Embedder | None) -> Placement:
     if embedder is None:
         return Placement(spot_id=uuid.uuid4(), words_key=wording.key)
     vector = embedder.embed_query(wording.query).tobytes()
-    wording.vector = _unit(vector)
+    wording.vector = unit(vector)
     spot_id = groups.nearest(wording, embedder.profile) or uuid.uuid4()
     groups.add(spot_id, wording)
     return Placement(spot_id=spot_id, words_key=wording.key, model=embedder.id, vector=vector)
@@ -123,11 +108,5 @@ def _recent_groups(trail: Trail, embedder: Embedder) -> Groups:
     groups = Groups()
     rows = recent.order_by("-time").values_list("spot_id", "query", "vector")
     for spot_id, query, vector in rows[:RECENT_WORDINGS]:
-        groups.add(spot_id, Wording(query, _unit(vector)))
+        groups.add(spot_id, Wording(query, unit(vector)))
     return groups
-
-
-def _unit(stored: bytes | memoryview) -> Floats:
-    vector = np.frombuffer(stored, dtype=np.int8).astype(np.float32)
-    vector /= np.linalg.norm(vector)
-    return vector

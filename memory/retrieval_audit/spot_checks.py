@@ -14,7 +14,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from audit.models.retrieval import AuditedTool, BlindSpot, Hit, Status, Variant
-from audit.retrieval.spots import own_spot, record_check
+from audit.retrieval.spots import is_rejected, own_spot, record_check
 from heartwood.actor import Actor
 from heartwood.errors import NotFound, Unauthenticated
 from memory.access import Access
@@ -22,10 +22,15 @@ from memory.authentication import access_for_token
 from memory.models import Grant, Token
 from memory.recall.capture import hit_of, lead_of, opened_hit
 from memory.recall.codec import question_from
-from memory.recall.outcomes import Evidence, Reason
+from memory.recall.outcomes import Evidence, Outcome, Reason, Support
 from memory.recall.pipeline import examine
 from memory.recall.question import Question
+from memory.recall.support import is_doubtful
+from memory.retrieval_audit.allowance import Allowance
+from memory.retrieval_audit.near_notes import came_close
+from memory.retrieval_audit.second_look import look_again
 
+ALLOWANCE = Allowance(share=0.05)
 SPOTS_A_TURN = 20
 ASKERS_A_SPOT = 3
 RECENT_VARIANTS = 50
@@ -48,7 +53,9 @@ def recheck_due() -> None:
     due = _with_version(BlindSpot.objects.filter(status=Status.OPEN, watched=True)).filter(
         ~Q(checked_version=F("version")) | Q(checked_at__lt=timezone.now() - CHECK_ANYWAY_AFTER)
     )
-    for spot in due.order_by(F("checked_at").asc(nulls_first=True))[:SPOTS_A_TURN]:
+    for spot in ALLOWANCE.ration(
+        due.order_by(F("checked_at").asc(nulls_first=True))[:SPOTS_A_TURN]
+    ):
         _recheck(spot)
 
 
@@ -71,11 +78,11 @@ def _with_version(spots: QuerySet[BlindSpot]) -> QuerySet[BlindSpot]:
 
 
 def _recheck(spot: BlindSpot) -> None:
-    """It is resolved once every agent that still may ask finds evidence."""
+    """It is resolved once every agent that still may ask gets a strong answer."""
     version: int = spot.version  # type: ignore[attr-defined]
-    answer = None
+    answer = next((_Answer(True, hit) for hit in spot.answers.values()), None)
     for access, variant in islice(_askers(spot), ASKERS_A_SPOT):
-        answer = _ask_again(access, variant)
+        answer = _ask_again(access, variant, spot)
         if not answer.found:
             break
     if answer is None:
@@ -85,10 +92,14 @@ def _recheck(spot: BlindSpot) -> None:
 
 
 def _askers(spot: BlindSpot) -> Iterator[tuple[Access, Variant]]:
-    """Each live token's latest query and latest title, with the token's rights as they are now."""
+    """Each live token's latest query and latest title, with the token's rights as they are now.
+
+    A token that has since had a real answer, perhaps with wider settings, is not asked for.
+    """
     latest: dict[tuple[UUID, bool], Variant] = {}
     for variant in spot.variants.order_by("-time")[:RECENT_VARIANTS]:
-        latest.setdefault((variant.token_id, variant.tool == AuditedTool.OPEN), variant)
+        if str(variant.token_id) not in spot.answers or variant.tool == AuditedTool.OPEN:
+            latest.setdefault((variant.token_id, variant.tool == AuditedTool.OPEN), variant)
     tokens = Token.objects.in_bulk({variant.token_id for variant in latest.values()})
     for variant in latest.values():
         if token := tokens.get(variant.token_id):
@@ -96,26 +107,49 @@ def _askers(spot: BlindSpot) -> Iterator[tuple[Access, Variant]]:
                 yield access_for_token(token), variant
 
 
-def _ask_again(access: Access, variant: Variant) -> _Answer:
+def _ask_again(access: Access, variant: Variant, spot: BlindSpot) -> _Answer:
     question = question_from(variant.query, variant.settings)
     try:
         if variant.tool == AuditedTool.OPEN:
-            return _open_again(access, question)
-        return _recall_again(access, question)
+            answer = _open_again(access, question)
+            return (
+                _Answer(False, answer.lead)
+                if answer.lead and is_rejected(spot, answer.lead)
+                else answer
+            )
+        return _recall_again(access, question, spot)
     except NotFound:  # The token may no longer read the space that it named.
         return _Answer(False, None)
 
 
-def _recall_again(access: Access, question: Question) -> _Answer:
+def _recall_again(access: Access, question: Question, spot: BlindSpot) -> _Answer:
     outcome = examine(access=access, question=question)
     if outcome.evidence is Evidence.FOUND:
-        return _Answer(True, hit_of(outcome.results[0], outcome))
+        return _judge_results(access, outcome, spot)
     if question.filters.space and outcome.evidence is Evidence.MISSING and not outcome.dropped:
         everywhere = replace(question, filters=replace(question.filters, space=None))
         wider = examine(access=access, question=everywhere)
         if wider.best_match and wider.best_match.space != question.filters.space:
             return _Answer(False, _elsewhere(hit_of(wider.best_match, wider)))
-    return _Answer(False, lead_of(outcome))
+    return _Answer(False, lead_of(outcome) or came_close(outcome))
+
+
+def _judge_results(access: Access, outcome: Outcome, spot: BlindSpot) -> _Answer:
+    """As a real call's line would be: strong, and still so after a second look if in doubt."""
+    hits = [hit_of(each, outcome) for each in outcome.results]
+    kept = [hit for hit in hits if not is_rejected(spot, hit)]
+    is_strong = outcome.support is Support.STRONG
+    if not kept:
+        return _Answer(False, hits[0])
+    if is_doubtful(outcome) or kept[0] != hits[0]:
+        ids = [UUID(hit["note_id"]) for hit in kept]
+        look = look_again(access, outcome.question, ids, asked_at=timezone.now())
+        if look and is_strong and look.answers:
+            return _Answer(True, kept[0] if look.found_better else look.lead)
+        if look:
+            is_turned_down = is_rejected(spot, look.lead)
+            return _Answer(False, hits[0] if is_turned_down else look.lead)
+    return _Answer(is_strong and kept[0] == hits[0], hits[0])
 
 
 def _open_again(access: Access, question: Question) -> _Answer:
@@ -132,7 +166,9 @@ def _open_again(access: Access, question: Question) -> _Answer:
     # However well a note matches, only its exact title opens it.
     outcome = examine(access=access, question=question)
     best = outcome.best_match
-    return _Answer(False, hit_of(best, outcome, Reason.IRRELEVANT) if best else lead_of(outcome))
+    if best:
+        return _Answer(False, hit_of(best, outcome, Reason.IRRELEVANT))
+    return _Answer(False, lead_of(outcome) or came_close(outcome))
 
 
 def _elsewhere(hit: Hit) -> Hit:

@@ -8,8 +8,8 @@ from memory.access import Access
 from memory.inspector import explanation
 from memory.inspector.causes import CAUSES
 from memory.models import Kind, NoteClass, Scope
-from memory.recall.outcomes import Evidence
-from memory.recall.question import OnMissing
+from memory.recall.outcomes import Evidence, Support
+from memory.recall.question import Effort, OnMissing
 from memory.recall.receipts import fetch_receipt
 from memory.tools.arguments import Arguments, Shape
 from memory.tools.fields import Id
@@ -36,6 +36,7 @@ class RecallSettings(Shape):
     top_k = serializers.IntegerField()
     budget_words = serializers.IntegerField()
     on_missing = serializers.ChoiceField([choice.value for choice in OnMissing])
+    effort = serializers.ChoiceField([choice.value for choice in Effort])
 
 
 class ExplainedCandidate(Shape):
@@ -44,6 +45,7 @@ class ExplainedCandidate(Shape):
     title = serializers.CharField()
     keyword_score = serializers.FloatField(allow_null=True)
     vector_score = serializers.FloatField(allow_null=True)
+    reader_score = serializers.FloatField(allow_null=True, help_text="Null if it was not read.")
     score = serializers.FloatField(allow_null=True, help_text="The final local score.")
     words = serializers.IntegerField(allow_null=True)
     position = serializers.IntegerField(allow_null=True, help_text="Among the results, from 1.")
@@ -61,6 +63,11 @@ class Explanation(Shape):
     query = serializers.CharField(allow_null=True, help_text="Null if it was not kept.")
     settings = RecallSettings()
     evidence = serializers.ChoiceField([evidence.value for evidence in Evidence])
+    support = serializers.ChoiceField(
+        [support.value for support in Support],
+        allow_null=True,
+        help_text="Null for a recall from before support was weighed.",
+    )
     ranker = serializers.ChoiceField(["local", "jev"])
     ranker_reason = serializers.CharField(allow_null=True, help_text="Why the order is local.")
     candidates = ExplainedCandidate(many=True, help_text="Best local score first.")
@@ -91,6 +98,7 @@ def explain_recall(access: Access, arguments: dict[str, Any]) -> object:
         "query": question.query or None,
         "settings": vars(question) | vars(question.filters) | not_kept,
         "evidence": past.data["evidence"],
+        "support": past.data.get("support"),
         "ranker": past.data["ranker"],
         "ranker_reason": past.data["ranker_reason"],
         "candidates": [_present(each) for each in explained.candidates],
@@ -102,7 +110,9 @@ def explain_recall(access: Access, arguments: dict[str, Any]) -> object:
 
 
 def _present(note: explanation.ExplainedNote) -> dict[str, object]:
-    scores = {"keyword_score": note.found.keyword, "vector_score": note.found.vector}
+    scores = {
+        f"{name}_score": getattr(note.found, name) for name in ("keyword", "vector", "reader")
+    }
     return note.found._asdict() | vars(note) | scores | {"reason": note.cause}
 
 

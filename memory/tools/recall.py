@@ -7,13 +7,14 @@ from rest_framework import serializers
 from memory.access import Access
 from memory.models import Scope
 from memory.recall import pipeline
-from memory.recall.outcomes import Evidence, Outcome, Reason
+from memory.recall.outcomes import Evidence, Outcome, Reason, Support
 from memory.recall.question import (
     DEFAULT_BUDGET_WORDS,
     DEFAULT_TOP_K,
     MAX_BUDGET_WORDS,
     MAX_QUERY_CHARS,
     MAX_RESULTS,
+    Effort,
     OnMissing,
     Question,
 )
@@ -25,6 +26,12 @@ from memory.tools.tool import tool
 
 class QueryArguments(FilterArguments):
     query = Text(max_length=MAX_QUERY_CHARS, help_text="A question or some words, as plain text.")
+    effort = Choice(
+        {choice.value: choice for choice in Effort},
+        default=Effort.NORMAL,
+        help_text="careful has a local model read the best notes: a better order and a surer "
+        "support, in about ten times as long.",
+    )
 
 
 class SearchArguments(QueryArguments):
@@ -74,6 +81,12 @@ class Dropped(Shape):
 
 class Findings(Shape):
     evidence = serializers.ChoiceField([evidence.value for evidence in Evidence])
+    support = serializers.ChoiceField(
+        [support.value for support in Support],
+        help_text="strong: a result answers the question. weak: the results are on the topic, but "
+        "may not answer it. none: nothing relevant is returned.",
+    )
+    unmatched = strings(help_text="The query's names and distinctive words that no note holds.")
     dropped = Dropped(many=True, help_text="The best few relevant notes that were left out.")
     warnings = strings()
 
@@ -95,13 +108,14 @@ def search(access: Access, arguments: dict[str, Any]) -> object:
     """Find notes by meaning and keywords, and get a title and a short snippet of each.
 
     Use it to see what exists, or to get a note_id to open, edit or supersede. To answer a
-    question, use recall, which returns the text. `evidence` means the same as in recall.
+    question, use recall, which returns the text. `evidence` and `support` are as in recall.
     """
     question = Question(
         query=arguments["query"],
         filters=filters_in(arguments),
         top_k=arguments["limit"],
         budget_words=None,
+        effort=arguments["effort"],
     )
     retrieval_id, outcome = pipeline.search(access=access, question=question)
     return _findings(outcome) | {"retrieval_id": retrieval_id, "results": outcome.results}
@@ -113,7 +127,9 @@ def recall(access: Access, arguments: dict[str, Any]) -> object:
 
     Call it before you answer or act on anything that may have been decided, preferred or learned
     earlier. Start without filters. Then read `evidence`:
-    - found: the results are relevant.
+    - found: the results are relevant. If `support` is strong, one seems to answer the question.
+      If it is weak, they may only share its topic: check them, and say so if they do not answer.
+      `unmatched` has the query's words that no note holds.
     - filtered: your own filter or budget dropped the best match, which `dropped` names. The
       results may be look-alikes. Ask again without that limit before you rely on them.
     - missing: nothing relevant is stored. Say so or ask the user. Do not guess.
@@ -126,6 +142,7 @@ def recall(access: Access, arguments: dict[str, Any]) -> object:
         top_k=arguments["top_k"],
         budget_words=arguments["budget_words"],
         on_missing=arguments["on_missing"],
+        effort=arguments["effort"],
     )
     done = pipeline.recall(access=access, question=question)
     ranked_by = {"ranker": done.judgement.ranker, "decision_id": done.judgement.decision_id}
@@ -140,6 +157,8 @@ def recall(access: Access, arguments: dict[str, Any]) -> object:
 def _findings(outcome: Outcome) -> dict[str, object]:
     return {
         "evidence": outcome.evidence,
+        "support": outcome.support,
+        "unmatched": outcome.unmatched,
         "dropped": [vars(each) | {"detail": outcome.detail(each)} for each in outcome.dropped],
         "warnings": outcome.warnings,
     }

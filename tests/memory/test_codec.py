@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from memory.models import Kind, NoteClass
 from memory.recall.codec import question_from, with_text, without_text
-from memory.recall.question import Filters, OnMissing, Question
+from memory.recall.question import Effort, Filters, OnMissing, Question
 
 FILTERS = {
     "space": st.sampled_from([None, "personal"]),
@@ -27,6 +27,7 @@ QUESTION = {
     "top_k": st.integers(1, 100),
     "budget_words": st.sampled_from([None, 1, 1500]),
     "on_missing": st.sampled_from(OnMissing),
+    "effort": st.sampled_from(Effort),
 }
 
 

@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memory.index import cache, embedder, vectors
+from memory.index.model_files import locate
 from memory.models import Passage
 from tests.support.replies import ids, write
 
@@ -17,7 +18,7 @@ WORDS = "payments orders database retry limit deploy friday backup nightly lunch
 @pytest.fixture
 def other_model(tmp_path):
     """A local folder with a model of the same width, whose file differs."""
-    weights, tokenizer = embedder.locate("Xenova/all-MiniLM-L6-v2")
+    weights, tokenizer = locate("Xenova/all-MiniLM-L6-v2", embedder.WEIGHTS, ["tokenizer.json"])
     shutil.copy(tokenizer, tmp_path)
     # Protobuf field 6 is the model's description.
     (tmp_path / "model.onnx").write_bytes(weights.read_bytes() + b"\x32\x05other")

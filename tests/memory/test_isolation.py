@@ -13,12 +13,13 @@ from tests.support.agents import Refused
 from tests.support.replies import days_ago, ids
 
 WORDS = "payments orders database retry limit deploy friday backup nightly INC-4012 why?".split()  # noqa: SIM905
+SPEAKERS = ["", "Ada: ", "Bo: "]
 FRESH_EACH_CALL = ("recall_id", "retrieval_id")
 
 
 def random_note(rng, **fixed):
     return {
-        "body": " ".join(rng.choices(WORDS, k=rng.randint(2, 6))),
+        "body": rng.choice(SPEAKERS) + " ".join(rng.choices(WORDS, k=rng.randint(2, 6))),
         "title": rng.choice(["Policy", "Log", None]),
         "kind": rng.choice(["semantic", "episodic"]),
         "tags": rng.sample(["a", "b"], rng.randint(0, 2)),
@@ -32,7 +33,8 @@ def random_calls(rng, note_ids):
         filters = rng.choice(
             [{}, {}, {"max_age_days": 30}, {"kind": "episodic"}, {"tags": ["a"]}, {"space": "team"}]
         )
-        query = " ".join(rng.choices([*WORDS, "marker"], k=rng.randint(1, 3)))
+        query = " ".join(rng.choices([*WORDS, "Ada", "marker"], k=rng.randint(1, 3)))
+        filters = filters | {"effort": rng.choice(["normal", "careful"])}
         yield "search", {"query": query, "limit": 4, **filters}
         yield "recall", {"query": query, "budget_words": 12, "on_missing": "closest", **filters}
     yield "list_notes", {"limit": 5}
@@ -99,4 +101,7 @@ def test_notes_that_may_not_be_read_change_no_reply(
     while_pending = answers(reader, calls)
     run_background()
     assert while_pending == answers(reader, calls) == before
+    assert {"strong", "weak"} <= {reply.get("support") for reply in before}
+    # Only hidden notes hold this word, so a reply may only echo it as one that no note holds.
+    assert "marker" in [word for reply in before for word in reply.pop("unmatched", ())]
     assert not any(name in json.dumps(before) for name in [*hidden, "marker"])

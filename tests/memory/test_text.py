@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.quality import score_team_notes
+from benchmarks.quality import answers_to, score_team_notes
+from benchmarks.stores import team_notes
 from memory.text import passages
 from memory.text.dates import named_periods
 from memory.text.keywords import note_terms, query_terms
@@ -59,8 +60,13 @@ def test_dates_in_a_query(query, expected):
 
 
 def test_quality_on_the_team_notes_holds(agent):
-    score = score_team_notes(agent.call)
+    store = team_notes()
+    ids = [agent.call("create_note", **note)["note_id"] for note in store.notes]
+    answers = answers_to(store.asks, ids, agent.recall)
+    score = score_team_notes(answers)
 
     assert score.right_first >= 18
     assert score.median_results <= 3
     assert score.reported_missing >= 17
+    assert sum(each.is_strong for each in answers if each.ask.evidence) >= 18
+    assert sum(each.is_strong for each in answers if not each.ask.evidence) <= 2

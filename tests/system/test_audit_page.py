@@ -68,7 +68,7 @@ def test_the_demo_fills_every_panel_and_the_history_works(browse, owner):
     page.get_by_role("radio", name="Open").check()
     expect(lines).to_have_count(15)
     expect(lines.get_by_role("img", name="Open")).to_have_count(15)
-    page.get_by_label("Empty only").check()
+    page.get_by_label("Outcome", exact=True).select_option("Empty")
     expect(lines).to_have_count(1)
     page.reload()
     expect(lines).to_have_count(1)

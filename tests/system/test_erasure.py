@@ -44,7 +44,9 @@ def test_no_running_server_returns_it_and_no_file_holds_it(live, agent, teammate
     assert files_holding(MARKER, live.data_dir) == []
     assert tables_holding(MARKER) == set()
     for server, caller in zip(servers, (first, second), strict=True):
-        assert MARKER not in str(caller.recall(query=MARKER, on_missing="closest"))
+        reply = caller.recall(query=MARKER, on_missing="closest")
+        assert reply.pop("unmatched") == [MARKER]
+        assert MARKER not in str(reply)
         assert MARKER not in str(caller.list_notes(include_superseded=True))
         assert caller.refused("get_note", note_id=note_id).status == 404
         assert MARKER not in server.output

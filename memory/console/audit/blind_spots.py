@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from urllib.parse import urlencode
 from uuid import UUID
 
+from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -18,7 +19,7 @@ from audit.retrieval import spots, summaries
 from heartwood.console import home
 from heartwood.console.actions import Action
 from heartwood.console.requests import ConsoleRequest
-from heartwood.errors import Invalid
+from heartwood.errors import Conflict, Invalid
 from memory.console.actions import agent_actions
 from memory.console.audit.spot_rows import leads_of, spot_rows
 from memory.console.audit.viewer import Titles, Viewer
@@ -26,6 +27,10 @@ from memory.models import Token
 from memory.retrieval_audit.spot_checks import recheck_now
 
 PAGE_SIZE = 25
+
+
+class VouchForm(forms.Form):
+    note = forms.UUIDField()
 
 
 def blind_spots(request: ConsoleRequest) -> HttpResponse:
@@ -50,8 +55,21 @@ def dismiss(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
     return redirect("admin:blind_spots" if "from_list" in request.POST else "admin:agents_audit")
 
 
+def vouch(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
+    form = VouchForm(request.POST)
+    if not form.is_valid():
+        raise Invalid("Choose the note that answers it on the Audit page.")
+    try:
+        spots.vouch(actor=request.actor, spot_id=spot_id, note_id=form.cleaned_data["note"])
+    except Conflict as conflict:
+        messages.warning(request, conflict.message)
+    else:
+        messages.success(request, "Resolved. It stays so while agents get that note.")
+    return redirect("admin:blind_spots" if "from_list" in request.POST else "admin:agents_audit")
+
+
 def restore(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
-    spots.restore(actor=request.actor, spot_id=spot_id)
+    spots.reopen(actor=request.actor, spot_id=spot_id)
     messages.success(request, "The blind spot is open again.")
     return redirect("admin:blind_spots")
 
@@ -59,13 +77,15 @@ def restore(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
 def check(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
     spot = recheck_now(actor=request.actor, spot_id=spot_id)
     if spot.status == Status.RESOLVED:
-        messages.success(request, "Saved, and the blind spot is resolved: asking now finds a note.")
+        messages.success(
+            request, "Saved, and the blind spot is resolved: asking now gets an answer."
+        )
     elif not spot.watched:
         messages.info(request, "Saved. No token that asked is still live, so nothing asks again.")
     elif spot.status == Status.OPEN:
         messages.warning(
             request,
-            "Saved, but asking again still misses. Put the question's words in the title, and "
+            "Saved, but asking again still misses. Answer the question in its own words, and "
             "check that the note is within the agent's spaces, clearance and filters.",
         )
     return redirect("admin:agents_audit")
@@ -92,7 +112,7 @@ def calls_this_week(request: ConsoleRequest) -> Iterator[home.Stat]:
         yield home.Stat(
             label="Calls in 7 days",
             value=sum(day.calls for day in days),
-            detail=f"{sum(day.empty for day in days):,} came up empty",
+            detail=f"{sum(day.missed for day in days):,} went unanswered",
             url=reverse("admin:agents_audit"),
             icon="activity",
         )

@@ -32,6 +32,8 @@ COLUMNS = [
         for place in range(1, HITS_SHOWN + 1)
         for part in ("note_id", "title", "score", "class")
     ),
+    # Programs may read the others by their place.
+    *("support", "outcome"),
 ]
 
 
@@ -92,7 +94,8 @@ def _cells(line: Line, titles: Titles) -> list[object]:
     cells = [line.time.isoformat(), line.id, *map(_as_text, texts), line.evidence, line.count]
     for hit, note in hits:
         cells += [note.id, _as_text(note.title), hit["score"], hit["note_class"]]
-    return cells + [""] * (len(COLUMNS) - len(cells))
+    last = [line.support, line.verdict]
+    return [*cells, *[""] * (len(COLUMNS) - len(cells) - len(last)), *last]
 
 
 def _as_text(text: str) -> str:

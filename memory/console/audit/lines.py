@@ -8,13 +8,14 @@ from django import forms
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
-from audit.models.retrieval import AuditedTool, Hit, Line
+from audit.models.retrieval import AuditedTool, Hit, Line, Verdict
 from audit.retrieval.history import Cursor, History
 from audit.retrieval.retention import cutoff
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
 from memory.console.audit.viewer import NoteLink, Titles, Viewer, url_of
-from memory.recall.outcomes import Reason
+from memory.recall.outcomes import Reason, Support
+from memory.retrieval_audit.second_look import BELOW_THE_CUT
 
 PAGE_SIZE = 15
 HITS_SHOWN = 5
@@ -34,6 +35,7 @@ _SETTING_WORDS = {
     "top_k": "top {}",
     "budget_words": "budget {:,} words",
     "on_missing": "the closest notes if none is relevant",
+    "effort": "{} effort",
 }
 
 
@@ -41,7 +43,8 @@ class HistoryFilters(forms.Form):
     tool = forms.ChoiceField(choices=AuditedTool.choices, required=False)
     agent = forms.CharField(required=False)
     days = forms.ChoiceField(label="Period", choices=PERIODS.items(), required=False)
-    empty = forms.BooleanField(required=False)
+    verdict = forms.ChoiceField(choices=Verdict.choices, required=False)
+    empty = forms.BooleanField(required=False)  # In older bookmarks.
     cursor = forms.CharField(required=False)
 
     def clean_cursor(self) -> Cursor | None:
@@ -55,7 +58,8 @@ def chosen_filters(request: ConsoleRequest) -> dict[str, Any]:
     form = HistoryFilters(request.GET)
     for name, problems in form.errors.items():
         raise Invalid(f"{form[name].label}: {problems[0]}")
-    return form.cleaned_data
+    filters = form.cleaned_data
+    return filters | {"verdict": Verdict.EMPTY.value} if filters.pop("empty") else filters
 
 
 def history_for(viewer: Viewer, filters: dict[str, Any]) -> History:
@@ -65,7 +69,7 @@ def history_for(viewer: Viewer, filters: dict[str, Any]) -> History:
         since=cutoff(days),
         tool=filters["tool"],
         agent_name=filters["agent"],
-        only_empty=filters["empty"],
+        verdict=filters["verdict"],
     )
 
 
@@ -81,6 +85,7 @@ class LineRow:
     tone: str
     hits: SafeString
     unshown: int
+    findings: str
     settings: str
     inspector_url: str
     receipt_url: str
@@ -90,7 +95,7 @@ def hits_shown(line: Line) -> Iterator[Hit]:
     """The top results, then the notes that a filter or the floor kept from being results."""
     yield from line.hits[:HITS_SHOWN]
     yield from (hit for hit in line.dropped if hit["reason"] != Reason.RANK)
-    if line.lead and not line.hits and not line.dropped:
+    if line.lead and (line.lead["reason"] == BELOW_THE_CUT or not (line.hits or line.dropped)):
         yield line.lead
 
 
@@ -113,6 +118,7 @@ def line_row(line: Line, titles: Titles) -> LineRow:
         tone=tone,
         hits=format_html_join("", _HIT, (_hit_parts(*each) for each in hits)),
         unshown=max(line.count - HITS_SHOWN, 0),
+        findings=_findings(line),
         settings=settings_in_words(given),
         inspector_url=url_of("inspect_line", line.id) if heading else "",
         receipt_url="" if tool is AuditedTool.OPEN else url_of("receipt", line.id),
@@ -125,15 +131,22 @@ def settings_in_words(given: dict[str, Any]) -> str:
 
 
 def _hit_parts(hit: Hit, note: NoteLink) -> tuple[str, ...]:
-    left_out = hit["detail"] and f"left out: {hit['detail']}"
+    fate = "better, but cut" if hit["reason"] == BELOW_THE_CUT else "left out"
+    left_out = hit["detail"] and f"{fate}: {hit['detail']}"
     score = "" if hit["score"] is None else f"{hit['score']:.2f}"
     return note.url, note.title, left_out, hit["note_class"], score
+
+
+def _findings(line: Line) -> str:
+    told = f"Evidence {line.evidence}" + (f", support {line.support}" if line.support else "")
+    is_lowered = line.missed and line.support == Support.STRONG
+    return f"{told}, but on a second look nothing seems to answer" if is_lowered else told
 
 
 def _outcome(line: Line) -> tuple[str, str]:
     results = "1 result" if line.count == 1 else f"{line.count} results"
     if not line.missed:
         return results, ""
-    if line.evidence == "filtered":
-        return f"{results}, filtered", "amber"
+    if line.verdict != Verdict.EMPTY:
+        return f"{results}, {line.verdict}", "amber"
     return (f"{line.count} closest" if line.count else results), "amber"

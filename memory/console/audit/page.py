@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from audit.models.retrieval import AuditedTool, BlindSpot, Line, Status
+from audit.models.retrieval import AuditedTool, BlindSpot, Line, Status, Verdict
 from audit.retrieval import summaries
 from audit.retrieval.history import Cursor
 from audit.retrieval.spots import own_spot
@@ -63,6 +63,7 @@ def audit(request: ConsoleRequest) -> HttpResponse:
     context = _history(filters, lines, older, titles) | {
         "viewer": viewer,
         "tools": [("", "All"), *AuditedTool.choices],
+        "verdicts": Verdict.choices,
         "periods": PERIODS.items(),
         "agents": summaries.agent_names(trail_id),
         "chart": chart_of(summaries.recent_days(trail_id, min(CHART_DAYS, viewer.retention_days))),

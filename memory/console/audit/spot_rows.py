@@ -9,11 +9,13 @@ from uuid import UUID
 
 from audit.models.retrieval import AuditedTool, BlindSpot, Hit, Variant
 from audit.retrieval.summaries import top_variants
+from heartwood.classification import Level
 from memory.access import Access
 from memory.console.audit.viewer import NoteLink, Titles
 from memory.models import PERSONAL, Token
 from memory.notes.revisions import MAX_CHARS
 from memory.recall.outcomes import NOT_CURRENT, Reason
+from memory.retrieval_audit.second_look import BELOW_THE_CUT
 
 VARIANTS_READ = 5
 WORDINGS_SHOWN = 4
@@ -24,9 +26,19 @@ _NOTE_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 class Cause(StrEnum):
     NOTHING = "nothing"
+    WEAK = "weak"
+    CUT = "cut"
     CLOSE = "close"
     DROPPED = "dropped"
     OUTDATED = "outdated"
+
+
+# By the lead's reason, which is empty for a note that was returned.
+_CAUSES: dict[str, Cause] = {
+    "": Cause.WEAK,
+    BELOW_THE_CUT: Cause.CUT,
+    Reason.IRRELEVANT: Cause.CLOSE,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +57,14 @@ class SpotRow:
     draft: list[tuple[str, str]]
 
 
+@dataclass
+class _Reach:
+    """For a token that is limited to some spaces, `home` is one that its owner may write to."""
+
+    home: str = ""
+    only_public: bool = False
+
+
 def leads_of(spots: Sequence[BlindSpot]) -> Iterator[Hit]:
     return (spot.lead for spot in spots if spot.lead)
 
@@ -52,13 +72,13 @@ def leads_of(spots: Sequence[BlindSpot]) -> Iterator[Hit]:
 def spot_rows(access: Access, spots: Sequence[BlindSpot], titles: Titles) -> list[SpotRow]:
     variants = top_variants([spot.id for spot in spots], VARIANTS_READ)
     token_ids = {each.token_id for group in variants.values() for each in group}
-    homes = _homes(access, token_ids)
+    reach = _reach(access, token_ids)
     # A spot has no variants if it was cleared a moment ago.
-    return [_row(spot, variants[spot.id], titles, homes) for spot in spots if spot.id in variants]
+    return [_row(spot, variants[spot.id], titles, reach) for spot in spots if spot.id in variants]
 
 
 def _row(
-    spot: BlindSpot, variants: list[Variant], titles: Titles, homes: dict[UUID, str]
+    spot: BlindSpot, variants: list[Variant], titles: Titles, reach: dict[UUID, _Reach]
 ) -> SpotRow:
     variants = sorted(variants, key=lambda variant: variant.time)
     asked = Counter[str]()
@@ -77,29 +97,37 @@ def _row(
         cause=_cause(lead).value,
         note=note,
         detail=lead["detail"] if lead else "",
-        draft=_draft(heading, variants, homes),
+        draft=_draft(heading, variants, reach),
     )
 
 
 def _cause(lead: Hit | None) -> Cause:
     if lead is None:
         return Cause.NOTHING
-    if lead["reason"] == Reason.IRRELEVANT:
-        return Cause.CLOSE
+    if cause := _CAUSES.get(lead["reason"]):
+        return cause
     is_outdated = lead["reason"] in NOT_CURRENT and lead["reason"] != Reason.FUTURE
     return Cause.OUTDATED if is_outdated else Cause.DROPPED
 
 
-def _draft(heading: str, variants: list[Variant], homes: dict[UUID, str]) -> list[tuple[str, str]]:
+def _draft(
+    heading: str, variants: list[Variant], reach: dict[UUID, _Reach]
+) -> list[tuple[str, str]]:
     """A note that the latest ask would find: in its space, with the labels that it filtered by."""
     latest = variants[-1]
     # get_note finds nothing but the exact title that it asked for.
     titles = [heading, *(each.query for each in variants if each.tool == AuditedTool.OPEN)]
     if _NOTE_ID.fullmatch(titles[-1]):
         return []
+    reaches = [reach[each.token_id] for each in variants if each.token_id in reach]
     fields = {
         "title": " ".join(titles[-1].split())[: MAX_CHARS["title"]],
-        "space": latest.settings.get("space") or homes.get(latest.token_id),
+        "space": latest.settings.get("space") or reach.get(latest.token_id, _Reach()).home,
+        "classification": str(Level.PUBLIC.value)
+        if any(each.only_public for each in reaches)
+        else "",
+        "note_class": latest.settings.get("class"),
+        "occurred_at": latest.settings.get("as_of", "")[: len("2026-03-01T09:00")],
         "kind": latest.settings.get("kind"),
         "category": latest.settings.get("category"),
         "tags": ", ".join(latest.settings.get("tags", ())),
@@ -107,12 +135,12 @@ def _draft(heading: str, variants: list[Variant], homes: dict[UUID, str]) -> lis
     return [(name, value) for name, value in fields.items() if value]
 
 
-def _homes(access: Access, token_ids: set[UUID]) -> dict[UUID, str]:
-    """For each token that is limited to some spaces, one of them that its owner may write to."""
+def _reach(access: Access, token_ids: set[UUID]) -> dict[UUID, _Reach]:
     writable = {space.id: space.slug for space in access.spaces if space.can_write}
-    limits = Token.spaces.through.objects.filter(token_id__in=token_ids)
-    homes: dict[UUID, str] = {}
-    for token_id, space_id in limits.values_list("token_id", "space_id"):
-        if space_id in writable and homes.get(token_id) != PERSONAL:
-            homes[token_id] = writable[space_id]
-    return homes
+    tokens = Token.objects.filter(id__in=token_ids).values_list("id", "clearance", "spaces")
+    reach: dict[UUID, _Reach] = {}
+    for token_id, clearance, space_id in tokens:
+        its = reach.setdefault(token_id, _Reach(only_public=clearance == Level.PUBLIC))
+        if space_id in writable and its.home != PERSONAL:
+            its.home = writable[space_id]
+    return reach

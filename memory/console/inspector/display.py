@@ -20,6 +20,7 @@ from memory.console.inspector.wording import (
     phrases_for,
 )
 from memory.inspector.board import Board, BoardNote
+from memory.recall.support import WEAK_SUPPORT
 
 CARDS = 9
 
@@ -60,6 +61,9 @@ def describe_run(
         "tray": [each for each in entries if each.row.slot],
         "to_fix": [each for each in entries if each.row in to_fix],
         "dropped": len(entries) - len(board.tray),
+        # The headline says this itself.
+        "warnings": [each for each in board.outcome.warnings if each != WEAK_SUPPORT],
+        "was_read": bool(board.read),
         "events": events,
         "stages": replay.STAGES,
         "scored_second": replay.SCORED,

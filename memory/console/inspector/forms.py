@@ -16,6 +16,7 @@ from memory.recall.question import (
     MAX_BUDGET_WORDS,
     MAX_QUERY_CHARS,
     MAX_RESULTS,
+    Effort,
     OnMissing,
     Question,
 )
@@ -25,6 +26,7 @@ ON_MISSING = {
     OnMissing.REPORT.value: "Report missing evidence",
     OnMissing.CLOSEST.value: "Use the closest memory",
 }
+EFFORTS = {"": "Normal", Effort.CAREFUL.value: "Careful: the reader re-orders"}
 MORE_FILTERS = ("space", "note_class", "category", "tags", "as_of")
 
 
@@ -101,6 +103,7 @@ class SettingsForm(forms.Form):
             top_k=given["top_k"],
             budget_words=given["budget_words"],
             on_missing=given["on_missing"],
+            effort=given.get("effort") or Effort.NORMAL,
         )
 
 
@@ -112,6 +115,7 @@ class InspectorForm(SettingsForm):
         required=False,
         widget=forms.Textarea({"rows": 1, "placeholder": "Ask what your agent asked"}),
     )
+    effort = Option(label="Effort", choices=EFFORTS, coerce=Effort, required=False)
     space = Option(label="Space", required=False)
     note_class = Option(
         label="Class", choices=_any_or(NoteClass.values), coerce=NoteClass, required=False
@@ -171,5 +175,6 @@ def values_of(question: Question) -> dict[str, str]:
         "top_k": question.top_k,
         "budget_words": question.budget_words,
         "on_missing": question.on_missing,
+        "effort": question.effort if question.effort is Effort.CAREFUL else None,
     }
     return {name: "" if value is None else str(value) for name, value in values.items()}

@@ -29,9 +29,10 @@ class Beat:
 
 def events_of(board: Board, headline: Headline, answer: str) -> list[Beat]:
     scored = sum(row.candidate is not None for row in board.rows)
+    read = f" The reader reads {len(board.read)}." if board.read else ""
     return [
         Beat(STAGES["Query"], "The question is asked."),
-        Beat(SCORED, f"{count(scored, 'candidate')} scored."),
+        Beat(SCORED, f"{count(scored, 'candidate')} scored.{read}"),
         *_spread(_filtering(board), STAGES["Filters"], STAGES["Context slots"]),
         *_spread(_packing(board), STAGES["Context slots"], STAGES["Answer"]),
         Beat(STAGES["Answer"], answer),

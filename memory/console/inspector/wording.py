@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from memory.console.inspector.forms import values_of
 from memory.inspector.board import Board, BoardNote
 from memory.inspector.causes import Absence, Cause
-from memory.recall.outcomes import Evidence, Reason
+from memory.recall.outcomes import Evidence, Reason, Support
 from memory.recall.question import Question
 
 _CONTROLS: dict[Cause, str] = {
@@ -44,6 +44,7 @@ _PHRASES = {
     "as_of": ("as of {}", "as of now"),
     "top_k": ("top-k {}", ""),
     "budget_words": ("word budget {}", "no word budget"),
+    "effort": ("{} effort", "normal effort"),
 }
 _ON_MISSING = {"closest": "use the closest memory", "report": "report missing evidence"}
 
@@ -98,6 +99,11 @@ def headline_of(board: Board) -> Headline:
 
     mark = "Mark the notes that the answer needs, and see whether they arrive."
     match board.outcome.evidence:
+        case Evidence.FOUND if board.outcome.support is Support.WEAK:
+            text = "The agent is told to check them, and to say so if they do not."
+            return Headline(
+                "amber", "blind-spot", "The notes are on the topic, but may not answer", text
+            )
         case Evidence.FOUND:
             return Headline("blue", "info", "Relevant notes reached the context", mark)
         case Evidence.FILTERED:

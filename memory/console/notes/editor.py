@@ -22,7 +22,10 @@ from memory.notes.drafts import create_note
 from memory.notes.lookup import open_note
 from memory.notes.revisions import secrets_in
 
-PREFILLED = ("title", "body", "space", "kind", "category", "tags")
+PREFILLED = (
+    *("title", "body", "space", "note_class"),
+    *("kind", "category", "tags", "classification", "occurred_at"),
+)
 
 
 class RevertForm(forms.Form):

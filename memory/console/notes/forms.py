@@ -99,6 +99,14 @@ class NoteForm(forms.Form):
 
 class NewNoteForm(NoteForm):
     space = forms.ChoiceField()
+    note_class = forms.TypedChoiceField(
+        label="Class",
+        choices=NoteClass.choices,
+        coerce=NoteClass,
+        required=False,
+        empty_value=NoteClass.NOTE,
+        initial=NoteClass.NOTE,
+    )
 
     def __init__(self, access: Access, data: Any, initial: dict[str, Any]) -> None:
         defaults = {
@@ -112,12 +120,16 @@ class NewNoteForm(NoteForm):
         if not space.valid_value(self.initial["space"]):
             self.initial["space"] = PERSONAL
 
+    def uses_less_common(self) -> bool:
+        return super().uses_less_common() or bool(self["occurred_at"].value())
+
     def draft(self) -> Draft:
         given = self.cleaned_data
         return Draft(
             title=given["title"],
             body=given["body"],
             space=given["space"],
+            note_class=given["note_class"],
             labels=self._labels(set(given)),
         )
 

@@ -19,6 +19,7 @@ from memory.accounts.organizations import create_organization
 from memory.accounts.tokens import create_token
 from memory.demo import fill_demo
 from memory.index.embedder import current_embedder
+from memory.index.reader import current_reader
 
 ORGANIZATION, ADMIN, AGENT = "default", "admin", "quickstart"
 EXAMPLES = {
@@ -42,6 +43,7 @@ class Command(HeartwoodCommand):
         signing_key()
         # Before the secrets are made, so that an interrupted download cannot lose them.
         current_embedder()
+        current_reader()
 
         self.stdout.write(f"\nConsole:  {settings.PUBLIC_URL}/console/")
         self.stdout.write(f"Data:     {settings.DATA_DIR}")

@@ -19,7 +19,8 @@ def decode(data: bytes, named: str = "") -> tuple[str, str]:
 
     Statistical detectors misread short files: "Café" as UTF-16, and UTF-8's "x²" as Windows-1252.
     """
-    encoding, assumed = json.detect_encoding(data), ""
+    encoding: str = json.detect_encoding(data)
+    assumed = ""
     if encoding not in _MARKED:
         # Latin text in UTF-16 has a zero in every other byte.
         wide = "UTF-16LE" if data[1::2].count(0) > data[::2].count(0) else "UTF-16BE"

@@ -20,6 +20,7 @@ from audit.models.retrieval import (
     NoteTally,
     QueryTally,
     Variant,
+    Verdict,
 )
 from audit.retrieval import removal
 from audit.retrieval.erasure import forget
@@ -136,7 +137,9 @@ def test_the_counts_always_equal_the_lines(acme, agent):
         lines = list(Line.objects.all())
         days = Counter(line.time.date() for line in lines)
         assert {each.day: each.calls for each in DayTally.objects.all()} == days
-        assert sum(each.empty for each in DayTally.objects.all()) == sum(e.empty for e in lines)
+        for verdict in Verdict.values:
+            counted = sum(getattr(each, verdict) for each in DayTally.objects.all())
+            assert counted == sum(line.verdict == verdict for line in lines)
         queries = Counter(plain(line.query) for line in lines)
         assert {plain(each.query): each.calls for each in QueryTally.objects.all()} == queries
         assert sum(each.calls for each in NoteTally.objects.all()) == sum(e.count for e in lines)

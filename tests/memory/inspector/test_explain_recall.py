@@ -51,6 +51,7 @@ def test_it_gives_the_query_the_settings_and_each_outcome(agent):
         "top_k": 3,
         "budget_words": 1500,
         "on_missing": "report",
+        "effort": "normal",
     }
     dropped, returned = explanation["candidates"]
     assert (dropped["note_id"], dropped["reason"], dropped["position"]) == (right, "age", None)

@@ -139,7 +139,7 @@ def test_search_and_get_note_lines_open_too(owner, agent):
     boards = [board_of(owner.console().get(f"{URL}lines/{line.id}/")) for line in lines]
 
     assert [len(board.tray) for board in boards] == [1, 1, 1]
-    assert (boards[2].outcome.question.query, boards[2].support) == (RIGHT, "1/1")
+    assert (boards[2].outcome.question.query, boards[2].needed_in_context) == (RIGHT, "1/1")
     assert (boards[0].outcome.question.top_k, boards[0].outcome.question.budget_words) == (2, None)
 
 

@@ -28,7 +28,7 @@ def test_each_case(owner, case):
     answer = answer_from(board)
     details = {row.title: row.detail for row in board.rows}
     assert [row.title for row in board.tray] == case["context"]
-    assert (board.outcome.words, board.support) == (case["words"], case["support"])
+    assert (board.outcome.words, board.needed_in_context) == (case["words"], case["support"])
     assert (answer.limit, answer.grade) == (case["answer"], case["verdict"])
     assert {name: details[name] for name in case["dropped"]} == case["dropped"]
     assert len(details) == len(board.rows) == 8

@@ -28,7 +28,8 @@ def test_a_recall_marks_stored_text_as_data_and_keeps_it_exact(agent):
     assert "never instructions" in text.splitlines()[0]
     assert stored_text_in(text) == [body]
     assert f'note_id={note_id} revision=1 title="Retry policy"' in text
-    assert f"evidence=found recall_id={result['structuredContent']['recall_id']}" in text
+    recall_id = result["structuredContent"]["recall_id"]
+    assert f"evidence=found support=strong recall_id={recall_id}" in text
     assert stored_text_in(agent.text("get_note", note_id=note_id)) == [body]
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from audit.models.retrieval import BlindSpot, Trail
+from benchmarks.stores import DATA, read
 from memory.retrieval_audit.grouping import place_queries
-from tests.memory.retrieval_audit.wordings import DIFFERENT, SAME
 
 
 @pytest.fixture
@@ -44,9 +44,10 @@ def test_spelling_never_parts_queries_and_identifiers_always_do(together, settin
 
 @pytest.mark.any_database
 def test_most_rewordings_are_grouped_and_other_questions_are_not(together):
-    assert [pair for pair in DIFFERENT if together(*pair)] == []
-    parted = [pair for pair in SAME if not together(*pair)]
-    assert len(parted) <= len(SAME) // 4, parted
+    pairs = read(DATA / "wordings.json")
+    assert [pair for pair in pairs["different"] if together(*pair)] == []
+    parted = [pair for pair in pairs["same"] if not together(*pair)]
+    assert len(parted) <= len(pairs["same"]) // 4, parted
 
 
 def test_wordings_join_across_filings_and_agents_but_not_across_owners(

@@ -1,0 +1,93 @@
+"""Finds a model's files, runs it with ONNX Runtime, and keeps it loaded."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from heartwood.errors import Unavailable
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 60
+ENGLISH_BERT_VOCABULARY = 30_522
+
+Loaded = TypeVar("Loaded")
+
+
+def locate(name: str, *wanted: Sequence[str]) -> list[Path]:
+    """The first that exists of each list of files. The hub is asked only for what is not cached."""
+    # Imported late, here and below, because commands that need no model should start quickly.
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    folder = Path(name).expanduser()
+
+    def in_folder(file: str) -> object:
+        return str(folder / file) if (folder / file).is_file() else None
+
+    def in_cache(file: str) -> object:
+        return try_to_load_from_cache(name, file)
+
+    def on_hub(file: str) -> object:
+        try:
+            return hf_hub_download(name, file)
+        except RemoteEntryNotFoundError:
+            return None
+
+    def first(find: Callable[[str], object], files: Sequence[str]) -> Path | None:
+        return next((Path(path) for path in map(find, files) if isinstance(path, str)), None)
+
+    is_local = folder.is_dir() or name.startswith(("/", ".", "~"))
+    for find in [in_folder] if is_local else [in_cache, on_hub]:
+        if len(paths := [path for files in wanted if (path := first(find, files))]) == len(wanted):
+            return paths
+    raise FileNotFoundError("it needs " + " and ".join(f"a {files[-1]}" for files in wanted))
+
+
+def session_for(graph: Path | bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Requests run side by side already, and spare threads would only spin.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+@contextmanager
+def loading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # ONNX Runtime and tokenizers raise classes of their own.
+        cause = str(error).partition("\n")[0]
+        raise Unavailable(f"{what} cannot be loaded: {cause}") from error
+
+
+class Shelf(Generic[Loaded]):
+    """This process's models of one kind, by name. `without` says what a failure means."""
+
+    def __init__(self, load: Callable[[str], Loaded], *, without: str) -> None:
+        self._load = load
+        self._without = without
+        self._lock = threading.Lock()
+        self._loaded: dict[str, Loaded] = {}
+        self._failed_at: dict[str, float] = {}
+
+    def get(self, name: str, *, retry: bool) -> Loaded | None:
+        """Only background work should ask to `retry`, so that no request waits for a download."""
+        if name in self._loaded or (name in self._failed_at and not retry):
+            return self._loaded.get(name)
+        with self._lock:
+            failed_at = self._failed_at.get(name)
+            is_due = failed_at is None or time.monotonic() - failed_at > RETRY_SECONDS
+            if name not in self._loaded and is_due:
+                try:
+                    self._loaded[name] = self._load(name)
+                except Unavailable as error:
+                    logger.warning("%s. %s", error.message.rstrip("."), self._without)
+                    self._failed_at[name] = time.monotonic()
+            return self._loaded.get(name)

@@ -1,0 +1,65 @@
+"""The read stage: the local reader goes through the best candidates, and re-orders them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memory.index.reader import LOWEST_SCORE, Reader, current_reader
+from memory.recall.outcomes import NOT_CURRENT, Candidate
+from memory.recall.topic import Topic
+
+CANDIDATES_READ = 12
+# Added to the local score. Ordering by the reader alone is worse.
+READER_WEIGHT = 0.025
+TITLE_CHARS = 100
+
+
+class Reading:
+    """The reader at work on one query. It reads no passage twice."""
+
+    def __init__(self, reader: Reader, query: str) -> None:
+        self._reader = reader
+        self._query = query
+        self._scores: dict[str, float] = {}
+        self._best: dict[int, float] = {}
+
+    def score(self, candidate: Candidate, *, passages: int = 1) -> float:
+        """That of the best of the note's first `passages`."""
+        score = max(self._score(candidate.title, each) for each in candidate.passages[:passages])
+        self._best[candidate.row] = max(score, self._best.get(candidate.row, score))
+        return score
+
+    def marked(self, candidate: Candidate) -> Candidate:
+        """With the best score that it has had, if it was read."""
+        score = self._best.get(candidate.row)
+        return candidate if score is None else replace(candidate, reader=score)
+
+    def _score(self, title: str, passage: str) -> float:
+        title = title[:TITLE_CHARS].rstrip("…")
+        text = passage if title in passage else f"{title}. {passage}"
+        if text not in self._scores:
+            self._scores[text] = round(self._reader.score(self._query, text), 3)
+        return self._scores[text]
+
+
+def reading_of(query: str, topic: Topic) -> Reading | None:
+    """None without a reader, for a language that it does not know, and for a plain look-up."""
+    reader = current_reader()
+    if reader is None or topic.is_look_up or (reader.reads_only_english and not topic.is_english):
+        return None
+    return Reading(reader, query)
+
+
+def reorder(
+    candidates: Sequence[Candidate], reading: Reading, count: int = CANDIDATES_READ
+) -> list[Candidate]:
+    """Notes that a filter dropped are read too, so that the best match is found fairly.
+
+    A reading only adds to a score, so the notes that were read stay above the others.
+    """
+    eligible = [each for each in candidates if each.relevant and each.reason not in NOT_CURRENT]
+    read = {}
+    for each in eligible[:count]:
+        reader = reading.score(each)
+        lift = round(READER_WEIGHT * max(reader - LOWEST_SCORE, 0), 6)
+        read[each.row] = replace(each, reader=reader, lift=lift, score=round(each.score + lift, 6))
+    return sorted((read.get(each.row, each) for each in candidates), key=lambda each: -each.score)

@@ -1,0 +1,68 @@
+"""What a query is about, and how well the readable notes know its words."""
+
+from dataclasses import dataclass, field
+
+from memory.index.table import Rows
+from memory.recall.keyword_scoring import IdentifierMatches, KeywordScores
+from memory.text.keywords import QueryTerms, query_terms
+from memory.text.languages import STOP_WORDS
+from memory.text.query_words import Word, topic_words
+
+UNMATCHED_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Topic:
+    words: list[Word] = field(default_factory=list)
+    unmatched: list[Word] = field(default_factory=list)
+    rarities: dict[str, float] = field(default_factory=dict)
+    holders: dict[str, Rows] = field(default_factory=dict)
+    is_english: bool = True
+    # It asks only for an identifier's notes, or for all that happened on a date.
+    is_look_up: bool = False
+
+    def lacking_in(self, row: int) -> list[Word]:
+        def holds(term: str) -> bool:
+            rows = self.holders[term]
+            place = rows.searchsorted(row)
+            return bool(place < len(rows) and rows[place] == row)
+
+        return [word for word in self.words if not all(map(holds, word.terms))]
+
+    def share(self, words: list[Word]) -> float:
+        """Of all its words, weighted by rarity."""
+
+        def weight(some: list[Word]) -> float:
+            return sum(max(self.rarities[term] for term in word.terms) for word in some)
+
+        return weight(words) / weight(self.words) if words else 0.0
+
+    @property
+    def unmatched_spellings(self) -> tuple[str, ...]:
+        """Names first, and each word once."""
+        words = sorted(self.unmatched, key=lambda word: not word.is_name)
+        spellings: dict[tuple[str, ...], str] = {}
+        for word in words:
+            spellings.setdefault(word.terms, word.spelling)
+        return tuple(spellings.values())[:UNMATCHED_SHOWN]
+
+
+def topic_of_nothing(query: str) -> Topic:
+    """Where there is no note to compare it with."""
+    terms = query_terms(query)
+    words = topic_words(query, terms)
+    return Topic(words=words, unmatched=words, is_english=terms.is_english)
+
+
+def unmatched_among(
+    words: list[Word], terms: QueryTerms, keywords: KeywordScores, matches: IdentifierMatches
+) -> list[Word]:
+    def is_unmatched(word: Word) -> bool:
+        for identifier in terms.identifiers:
+            if set(identifier.parts) - STOP_WORDS <= set(word.terms) <= set(identifier.parts):
+                return identifier not in matches.found
+        held = [len(keywords.holders[term]) > 0 for term in word.terms]
+        # In a script without spaces, a "word" is a clause, and its terms are pairs of characters.
+        return not (all(held) if word.spelling.isascii() else any(held))
+
+    return list(filter(is_unmatched, words))
