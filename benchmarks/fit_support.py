@@ -27,7 +27,9 @@ COUNT_AGAINST = (
     "shares_names",
 )
 # The line for strong is drawn so that, in every set, this share of the found answers is above it.
-ANSWERS_KEPT = {"fact": 0.97, "document": 0.9, "turn": 0.91}
+ANSWERS_KEPT = {"fact": 0.97, "document": 0.92, "turn": 0.91}
+# Except in this one. It is reworded so heavily that its line would pass most near misses.
+TOO_HARD_FOR_THE_LINE = "Handbook"
 # A genre's own weights are drawn towards those of all genres, and those towards 0.
 PULL_TO_SHARED, PULL_TO_ZERO = 0.15, 0.05
 WEIGHT_OF_A_SET = 100
@@ -92,8 +94,9 @@ def regression(examples: Sequence[Example], mode: str, towards: Array, pull: flo
 
 def bias_for(examples: Sequence[Example], mode: str, weights: Array, kept: float) -> float:
     sums: dict[str, list[float]] = {}
-    for each in (each for each in examples if each.is_answered):
-        sums.setdefault(each.set_name, []).append(weights @ list(getattr(each, mode).values()))
+    for each in examples:
+        if each.is_answered and each.set_name != TOO_HARD_FOR_THE_LINE:
+            sums.setdefault(each.set_name, []).append(weights @ list(getattr(each, mode).values()))
 
     def surplus(bias: float) -> float:
         # A steep curve in place of a step, so that no single answer draws the line.
@@ -126,7 +129,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     stores.add_arguments(parser, required=True)
     options = parser.parse_args()
-    chosen = [*stores.shop_notes(), stores.manual(), stores.selqa(options.selqa)]
+    chosen = [
+        *stores.shop_notes(),
+        stores.manual(),
+        *stores.handbook(),
+        stores.selqa(options.selqa),
+    ]
     chosen += [each for each in stores.chats(options.locomo) if not each.asks[0].held_out]
     spaces = {f"store-{number}": store for number, store in enumerate(chosen)}
     examples: list[Example] = []

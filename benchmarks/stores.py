@@ -16,6 +16,7 @@ from benchmarks.harness import CHECKOUT
 
 DATA = Path(__file__).parent / "data"
 FITTED_CONVERSATIONS = 3
+PARTS = 5
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,35 @@ def shop_notes() -> list[Store]:
         return Store(whole.name, whole.notes[first::2], asks)
 
     return [whole, half(0), half(1)]
+
+
+def titled(name: str, file: str, *, held_out: bool) -> list[Store]:
+    """The whole store, and parts of it: in a small store, any note on the topic stands out."""
+    data = read(DATA / file)
+
+    def part(titles: list[str]) -> Store:
+        asks = [
+            Ask(query, frozenset([titles.index(title)]), held_out)
+            for query, title in data["answerable"]
+            if title in titles
+        ]
+        asks += [
+            Ask(query, held_out=held_out)
+            for query, near in data["near_miss"]
+            if near in (*titles, None)
+        ]
+        return Store(name, [{"title": each, "body": data["notes"][each]} for each in titles], asks)
+
+    titles = list(data["notes"])
+    return [part(titles), *(part(titles[first::PARTS]) for first in range(PARTS))]
+
+
+def handbook() -> list[Store]:
+    return titled("Handbook", "handbook.json", held_out=False)
+
+
+def faq() -> Store:
+    return titled("FAQ", "faq.json", held_out=True)[0]
 
 
 def selqa(path: Path) -> Store:

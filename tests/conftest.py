@@ -114,7 +114,7 @@ def fresh(request, tmp_path):
 def run_background(db, monkeypatch):
     """Does now what the background threads or workers would do soon."""
     for module in (reviews, spot_checks):
-        monkeypatch.setattr(module, "ALLOWANCE", Allowance(share=1, saved_seconds=600))
+        monkeypatch.setattr(module, "ALLOWANCE", Allowance(share=1, saved_seconds=1e6))
 
     def run():
         for sweep in background.all_sweeps():

@@ -11,6 +11,8 @@ from memory.text.passages import WHOLE_NOTE_CHARS
 
 Signs = dict[str, float]
 
+# A sentence or two.
+FACT_CHARS = 240
 LARGEST_LEAD = 0.4
 USUAL_WORDS = 30
 LONG_NOTE_CHARS = 8000
@@ -32,7 +34,7 @@ def relevant_results(outcome: Outcome) -> list[Candidate]:
 def genre_of(candidate: Candidate) -> Genre:
     if candidate.is_turn:
         return Genre.TURN
-    return Genre.FACT if len(candidate.body) <= WHOLE_NOTE_CHARS else Genre.DOCUMENT
+    return Genre.FACT if len(candidate.body) <= FACT_CHARS else Genre.DOCUMENT
 
 
 def signs_of(outcome: Outcome, topic: Topic) -> Signs:

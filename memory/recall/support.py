@@ -19,7 +19,7 @@ WEIGHTS: dict[str, dict[str, Signs]] = json.loads(WEIGHTS_FILE.read_text())
 CAREFUL_READING = {"notes": 3, "passages": 2}
 BRIEF_READING = {"notes": 2, "passages": 1}
 # A normal recall asks the reader within this margin. On a conversation the reader adds too little.
-DOUBT = {Genre.FACT: 0.5, Genre.DOCUMENT: 0.7, Genre.TURN: 0.0}
+DOUBT = {Genre.FACT: 0.5, Genre.DOCUMENT: 1.0, Genre.TURN: 0.0}
 # Above this, the reader all but never disagrees.
 SURE = 2.0
 
@@ -42,6 +42,8 @@ def weigh(outcome: Outcome, topic: Topic, reading: Reading | None) -> Outcome:
     if topic.is_look_up:
         return replace(outcome, support=Support.STRONG)
     outcome, margin = _with_margin(outcome, topic, reading)
+    if _answers_another_question(outcome, topic):
+        margin = min(margin, 0)
     if margin > 0:
         return replace(outcome, support=Support.STRONG, margin=margin)
     warnings = (*outcome.warnings, WEAK_SUPPORT)
@@ -52,6 +54,13 @@ def is_doubtful(outcome: Outcome) -> bool:
     """Whether a careful look could find that nothing answers, or find a better note."""
     is_quick = outcome.question.effort is Effort.NORMAL
     return is_quick and outcome.margin is not None and outcome.margin < SURE
+
+
+def _answers_another_question(outcome: Outcome, topic: Topic) -> bool:
+    """Two questions that open alike are close in meaning to the model, whatever they ask."""
+    best = relevant_results(outcome)[0]
+    opens_alike = best.title.lower().split()[:1] == outcome.question.query.lower().split()[:1]
+    return opens_alike and best.title.endswith("?") and topic.lacking_in(best.row) == topic.words
 
 
 def _with_margin(outcome: Outcome, topic: Topic, reading: Reading | None) -> tuple[Outcome, float]:

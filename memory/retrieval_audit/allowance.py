@@ -4,9 +4,13 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+from audit.models.retrieval import Capture
 from heartwood import background
 
 Job = TypeVar("Job")
+# While calls stream in, time costs this much more, so the work falls behind and they do not.
+BUSY_PRICE = 20
+BUSY_FROM_CAPTURES = 3
 
 
 class Allowance:
@@ -25,10 +29,14 @@ class Allowance:
             if (job := next(waiting, None)) is None:
                 return
             yield job
-            self._seconds -= time.thread_time() - started
+            self._seconds -= (time.thread_time() - started) * (BUSY_PRICE if _is_busy() else 1)
 
     def _is_left(self) -> bool:
         now = time.monotonic()
         earned, self._counted_at = self._share * (now - self._counted_at), now
         self._seconds = min(self._seconds + earned, self._most)
         return self._seconds > 0
+
+
+def _is_busy() -> bool:
+    return Capture.objects.all()[BUSY_FROM_CAPTURES - 1 :].exists()

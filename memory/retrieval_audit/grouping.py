@@ -30,7 +30,7 @@ class SameWords:
 
     def place_of(self, wording: Wording) -> Placement | None:
         alike = self._by_key[wording.key]
-        unlike = {place.spot_id for other, place in alike if wording.wants_another_kind(other)}
+        unlike = {place.spot_id for other, place in alike if wording.wants_something_else(other)}
         # An exact repeat stays where it was, whatever has joined it since.
         places = [place for other, place in alike if other.query == wording.query]
         places += [place for _, place in alike if place.spot_id not in unlike]

@@ -18,7 +18,7 @@ from memory.retrieval_audit.filing import note_answers
 from memory.retrieval_audit.grouping import place_queries
 from memory.retrieval_audit.second_look import Look, look_again
 
-ALLOWANCE = Allowance(share=0.05)
+ALLOWANCE = Allowance(share=0.5)
 # A line that has waited this long keeps its first verdict.
 PATIENCE = timedelta(hours=1)
 LAPSED_A_TURN = 2000

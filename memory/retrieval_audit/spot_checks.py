@@ -30,7 +30,7 @@ from memory.retrieval_audit.allowance import Allowance
 from memory.retrieval_audit.near_notes import came_close
 from memory.retrieval_audit.second_look import look_again
 
-ALLOWANCE = Allowance(share=0.05)
+ALLOWANCE = Allowance(share=0.25)
 SPOTS_A_TURN = 20
 ASKERS_A_SPOT = 3
 RECENT_VARIANTS = 50

@@ -7,7 +7,7 @@ from itertools import pairwise
 from audit.retrieval.tallies import digest, plain
 from memory.index.embedder import Profile
 from memory.index.table import Floats
-from memory.text.intents import action_of, answer_kinds
+from memory.text.intents import action_of, answer_kinds, are_opposed
 from memory.text.keywords import QueryTerms, note_terms, query_terms
 from memory.text.query_words import Word, topic_words
 
@@ -48,19 +48,22 @@ class Wording:
         """Stored with each variant. "Who" and "when" are stop words, so it may join two kinds."""
         return digest(sorted(self.words), self.numbers)
 
-    def wants_another_kind(self, other: "Wording") -> bool:
+    def wants_something_else(self, other: "Wording") -> bool:
         ours, theirs = answer_kinds(self.query), answer_kinds(other.query)
-        return bool(ours and theirs and ours.isdisjoint(theirs))
+        is_another = bool(ours and theirs and ours.isdisjoint(theirs))
+        return is_another or are_opposed(self.query, other.query)
 
     def is_distinct_from(self, other: "Wording", cosine: float, profile: Profile) -> bool:
         """Whether something that the model barely notices makes this another question."""
         if self.numbers != other.numbers or self._lacks(other) or other._lacks(self):
             return True
-        if self.wants_another_kind(other):
+        if self.wants_something_else(other):
             return True
         ours, theirs = self._own_terms(other), other._own_terms(self)
         if not (ours and theirs):
-            return False
+            # One only adds words, which may be what it asks for: "the offsite's budget".
+            differs = bool(ours or theirs) and answer_kinds(self.query) != answer_kinds(other.query)
+            return differs and cosine < profile.same_in_other_words
         is_swap = self._frame(ours) == other._frame(theirs)
         is_contrast = (
             (self._names(ours) and other._names(theirs))
@@ -81,8 +84,10 @@ class Wording:
         return {term for term in terms if not any(_are_akin(term, each) for each in other.words)}
 
     def _acts(self, terms: set[str], *, anywhere: bool) -> bool:
-        """After the first word, "file" or "order" is more likely a thing than an action."""
-        return any(map(action_of, terms if anywhere else terms.intersection(self.topic[0].terms)))
+        """After the first word, "order" is more likely a thing, but "ordered" is an action."""
+        verbs = [self.topic[0], *(word for word in self.topic if word.spelling.endswith("ed"))]
+        doings = terms if anywhere else terms & {term for word in verbs for term in word.terms}
+        return any(map(action_of, doings))
 
     def _names(self, terms: set[str]) -> bool:
         return any(word.is_name and terms.intersection(word.terms) for word in self.topic)

@@ -21,13 +21,13 @@ _ANSWER_KINDS = {
 # Verbs on one line stand for each other. Those on different lines do not.
 _ACTIONS = """
     create add generate provision register
-    delete remove destroy drop erase purge wipe uninstall decommission
+    delete remove destroy drop erase purge wipe uninstall decommission retire
     request order apply obtain buy purchase book reserve
     renew rotate refresh replace regenerate reissue reset
     change edit modify update alter amend
     install configure setup
     start launch open begin enable activate
-    stop halt shut close disable deactivate cancel terminate kill
+    stop halt shut close disable deactivate cancel terminate kill end finish
     restart reboot
     deploy release ship publish
     revert undo roll rollback
@@ -39,6 +39,7 @@ _ACTIONS = """
     own manage lead handle maintain
     store save keep retain
     read view
+    write
     grant assign
     revoke
     return
@@ -46,6 +47,10 @@ _ACTIONS = """
 _ACTION_OF = {
     term: line.split()[0] for line in _ACTIONS.strip().splitlines() for term in note_terms(line)
 }
+_OPPOSITES = """
+    up/down on/off in/out before/after with/without first/last earliest/latest previous/next
+    min/max minimum/maximum more/less above/below increase/decrease raise/lower old/new
+"""
 
 
 def answer_kinds(question: str) -> set[str]:
@@ -59,3 +64,10 @@ def answer_kinds(question: str) -> set[str]:
 
 def action_of(term: str) -> str | None:
     return _ACTION_OF.get(term)
+
+
+def are_opposed(one: str, other: str) -> bool:
+    """Whether each has a word that is the opposite of the other's. Many are stop words."""
+    ours, theirs = (set(re.findall(r"\w+", each.lower())) for each in (one, other))
+    pairs = (set(pair.split("/")) for pair in _OPPOSITES.split())
+    return any(pair & (ours - theirs) and pair & (theirs - ours) for pair in pairs)

@@ -7,6 +7,7 @@ from audit.models.retrieval import BlindSpot, Capture, DayTally, Line
 from memory.demo import fill_demo
 from tests.memory.retrieval_audit.support import AUDIT
 from tests.support.browser import screenshot
+from tests.support.documents import ITS_ANSWER, NEAR_MISS, store_documents
 from tests.support.processes import eventually
 
 
@@ -46,6 +47,33 @@ def test_a_blind_spot_is_seen_fixed_and_resolved(browse, live, owner, agent):
     eventually(BlindSpot.objects.filter(status="open").exists, "a second blind spot")
     agent.create_note(body="Office parking is on level 2.")
     eventually(lambda: BlindSpot.objects.filter(status="resolved").count() == 2, "the check")
+
+
+@pytest.mark.any_database
+def test_a_near_miss_among_documents_is_seen_vouched_for_reopened_and_answered(
+    browse, live, owner, agent
+):
+    server = live.serve()
+    agent = agent.through(server)
+    store_documents(agent)
+    for _ in range(2):
+        assert agent.recall(query=NEAR_MISS)["evidence"] == "found"
+    eventually(BlindSpot.objects.filter(status="open").exists, "the blind spot")
+    page = browse(owner, AUDIT, server=server)
+    spots = page.get_by_role("region", name="Blind spots")
+    expect(spots).to_contain_text("Notes on this topic exist, but none seems to answer")
+    screenshot(page, "audit-weak")
+
+    spots.get_by_role("button", name="This does answer it").click()
+    resolved = page.get_by_role("region", name="Resolved")
+    expect(resolved).to_contain_text("Answered, you said, by Rotating TLS certificates")
+    resolved.get_by_role("button", name="Reopen").click()
+    page.get_by_role("button", name="Write the note").click()
+    page.get_by_label("Text", exact=True).fill(ITS_ANSWER)
+    page.get_by_role("button", name="Save").click()
+
+    expect(resolved).to_contain_text(f"Fixed by {NEAR_MISS}")
+    assert agent.recall(query=NEAR_MISS)["support"] == "strong"
 
 
 @pytest.mark.any_database

@@ -81,7 +81,7 @@ def test_the_deploy_check_names_each_wrong_setting(settings, tmp_path, monkeypat
     deploy_check()
     settings.ALLOWED_HOSTS = ["memory.example"]
     settings.REDIS_URL = f"redis://127.0.0.1:{free_port()}"
-    settings.EMBEDDING_MODEL = str(tmp_path)
+    settings.EMBEDDING_MODEL = settings.READER_MODEL = str(tmp_path)
     settings.KEY_DIR = tmp_path
     (tmp_path / "audit.key").touch()
     (tmp_path / "audit.key").chmod(0o644)
@@ -90,7 +90,7 @@ def test_the_deploy_check_names_each_wrong_setting(settings, tmp_path, monkeypat
     with pytest.raises(SystemCheckError) as failure:
         deploy_check()
 
-    for name in ("PUBLIC_URL", "MODEL", "KEY_DIR", "RETRIEVAL_AUDIT"):
+    for name in ("PUBLIC_URL", "MODEL", "READER", "KEY_DIR", "RETRIEVAL_AUDIT"):
         assert f"HEARTWOOD_{name}" in str(failure.value)
     assert "REDIS_URL" in str(failure.value)
 

@@ -16,6 +16,7 @@ from heartwood.classification import Level
 from memory.console.audit import page as audit_page
 from memory.models import Grant
 from tests.memory.retrieval_audit.support import AUDIT, ask_earlier, file_and_expire
+from tests.support.documents import NEAR_MISS, store_documents
 
 EXPORT = f"{AUDIT}export/"
 LISTS = [f"{AUDIT}blind-spots/?status={status}" for status in ("open", "resolved", "dismissed")]
@@ -105,6 +106,34 @@ def test_a_line_shows_the_call_and_its_hits_as_they_were(owner, team, agent, run
     assert scoped.outcome == "1 result"
     assert f'<a href="/console/notes/{note["note_id"]}/">Retry policy</a>' in page.text
     assert "Lines are kept for 90 days." in page.text
+
+
+def test_each_outcome_is_a_figure_a_filter_and_a_column(owner, agent, run_background):
+    store_documents(agent, kind="procedural")
+    calls = {
+        "answered": {"query": "Why did we choose Argo CD?"},
+        "weak": {"query": NEAR_MISS},
+        "filtered": {"query": "What quota does a new namespace have?", "kind": "episodic"},
+        "empty": {"query": "office parking"},
+    }
+    for times, arguments in enumerate(calls.values(), 1):
+        for _ in range(times):
+            agent.recall(**arguments)
+    run_background()
+    console = owner.console()
+
+    chart = console.get(AUDIT).context["chart"]
+    assert (chart.answered_percent, chart.weak, chart.filtered, chart.empty) == (10, 2, 3, 4)
+    for times, (verdict, arguments) in enumerate(calls.items(), 1):
+        assert headings(console, verdict=verdict) == [arguments["query"]] * times
+    assert headings(console, empty="on") == headings(console, verdict="empty")
+    rows = csv.DictReader(io.StringIO(exported(console)))
+    assert {row["outcome"]: row["support"] for row in rows} == {
+        "answered": "strong",
+        "weak": "weak",
+        "filtered": "none",
+        "empty": "none",
+    }
 
 
 def test_frequent_counts_spellings_together_and_offers_a_pin(owner, agent, run_background):

@@ -11,6 +11,7 @@ from judge.models import JudgedRecall
 from memory.models import Explanation, Token
 from tests.judge.conftest import QUERY, jev, notes, opt_in  # noqa: F401
 from tests.memory.inspector.notes import LOOK_ALIKE, QUESTION, RIGHT, days_ago, write
+from tests.support.documents import NEAR_MISS, store_documents
 
 URL = "/console/inspector/"
 
@@ -155,3 +156,16 @@ def test_too_many_marks_are_refused(owner):
     response = inspect(owner, needed=[uuid.uuid4() for _ in range(21)])
 
     assert (response.status_code, "at most 20" in response.text) == (400, True)
+
+
+def test_it_shows_weak_support_and_what_the_reader_read(owner, agent):
+    store_documents(agent)
+    reply = agent.recall(query=NEAR_MISS, effort="careful")
+
+    page = inspect(owner, query=NEAR_MISS, effort="careful", top_k=8, budget_words=1500)
+
+    for text in ("on the topic, but may not answer", "No note has: pays", ">Reader</th>"):
+        assert text in page.text
+    assert [str(row.note_id) for row in board_of(page).read] == [
+        each["note_id"] for each in reply["results"]
+    ]

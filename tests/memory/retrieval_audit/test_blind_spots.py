@@ -237,3 +237,51 @@ def test_the_draft_is_a_note_that_the_agent_would_find(owner, team, miss):
     console.post("/console/notes/new/", note)
     page = console.post(f"{AUDIT}blind-spots/{row.spot.id}/check/", follow=True)
     assert "the blind spot is resolved" in page.text
+
+
+@pytest.mark.parametrize(
+    ("rights", "settings_"),
+    [({"clearance": Level.PUBLIC}, {}), ({}, {"class": "memory"}), ({}, {"as_of": days_ago(9)})],
+    ids=["public", "class", "as_of"],
+)
+def test_the_form_of_a_draft_saves_a_note_that_the_asker_gets(owner, miss, rights, settings_):
+    asker = owner.agent(**rights)
+    miss(asker, **settings_)
+    console = owner.console()
+    [row] = console.get(AUDIT).context["open_spots"]
+    form = console.post("/console/notes/new/", dict(row.draft) | {"prefill": 1}).context["form"]
+    untouched = {field.name: field.value() for field in form if field.value() is not None}
+
+    console.post("/console/notes/new/", untouched | {"body": VPN["body"]})
+
+    assert asker.recall(query=VPN_QUERY, **settings_)["support"] == "strong"
+
+
+@pytest.mark.parametrize("change", ["wider settings", "a new token"])
+def test_a_later_real_answer_resolves_it(owner, agent, miss, run_background, change):
+    note_id = agent.create_note(**RETRY, occurred_at=days_ago(40))["note_id"]
+    miss(agent, RETRY_QUERY, max_age_days=30)
+    if change == "a new token":
+        revoke_token(actor=owner.actor, token=agent.token)
+        run_background()
+        agent = owner.agent()
+    assert status() == "open"
+
+    agent.recall(query=RETRY_QUERY, max_age_days=90)
+    run_background()
+
+    assert (status(), BlindSpot.objects.get().lead["note_id"]) == ("resolved", note_id)
+
+
+def test_one_agents_answer_does_not_speak_for_another(owner, agent, miss, run_background):
+    agent.create_note(**RETRY, occurred_at=days_ago(40))
+    miss(agent, RETRY_QUERY, max_age_days=30)
+    owner.agent().recall(query=RETRY_QUERY)
+    run_background()
+    assert status() == "open"
+
+
+def test_a_note_that_shares_only_a_word_did_not_come_close(owner, agent, miss):
+    agent.create_note(**RETRY)
+    miss(agent, "What is the mileage limit?")
+    assert shown(owner) == ("nothing", None, "")

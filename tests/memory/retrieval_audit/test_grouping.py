@@ -50,6 +50,14 @@ def test_most_rewordings_are_grouped_and_other_questions_are_not(together):
     assert len(parted) <= len(pairs["same"]) // 4, parted
 
 
+@pytest.mark.any_database
+def test_another_word_for_the_same_action_joins_and_another_action_does_not(together):
+    assert together("How do I request a new laptop?", "How do I order a new laptop?")
+    assert together("rotate the TLS certificate", "renew the TLS certificate")
+    assert together("the user's birthday", "when was the user born")
+    assert not together("How do I create a namespace?", "Who may delete a namespace?")
+
+
 def test_wordings_join_across_filings_and_agents_but_not_across_owners(
     owner, teammate, agent, run_background
 ):
