@@ -7,7 +7,7 @@ RUN pip install --no-cache-dir /source && rm -r /source \
 
 USER heartwood
 WORKDIR /home/heartwood
-# The image carries the model, so that a server needs no way out.
+# The image carries the models, so that a server needs no way out.
 RUN heartwood download_model
 
 ENV HEARTWOOD_DATA_DIR=/data

@@ -60,7 +60,7 @@ MONTH = [
     (_search(ASSISTANT, "restoring from backups"), 2),
     (_search(ASSISTANT, "restore a backup"), 1),
     # A note is on the topic, but does not answer.
-    (_recall(CODER, "Who approves a release to production?", space="platform"), 3),
+    (_recall(CODER, "How do I deploy the Android app?", space="platform"), 3),
     # The note has expired.
     (_recall(SUPPORT, "Which coupon code can I give out?"), 2),
     # These two are fixed afterwards.

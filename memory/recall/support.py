@@ -42,7 +42,7 @@ def weigh(outcome: Outcome, topic: Topic, reading: Reading | None) -> Outcome:
     if topic.is_look_up:
         return replace(outcome, support=Support.STRONG)
     outcome, margin = _with_margin(outcome, topic, reading)
-    if _answers_another_question(outcome, topic):
+    if _answers_another_question(outcome, topic) or _is_about_another_name(outcome, topic):
         margin = min(margin, 0)
     if margin > 0:
         return replace(outcome, support=Support.STRONG, margin=margin)
@@ -61,6 +61,13 @@ def _answers_another_question(outcome: Outcome, topic: Topic) -> bool:
     best = relevant_results(outcome)[0]
     opens_alike = best.title.lower().split()[:1] == outcome.question.query.lower().split()[:1]
     return opens_alike and best.title.endswith("?") and topic.lacking_in(best.row) == topic.words
+
+
+def _is_about_another_name(outcome: Outcome, topic: Topic) -> bool:
+    """A short fact has no room to answer for a name that no note has. An acronym is no name."""
+    spellings = [word.spelling for word in topic.unmatched if word.is_name and topic.is_english]
+    is_named = any(each not in (each.lower(), each.upper()) for each in spellings)
+    return is_named and genre_of(relevant_results(outcome)[0]) is Genre.FACT
 
 
 def _with_margin(outcome: Outcome, topic: Topic, reading: Reading | None) -> tuple[Outcome, float]:

@@ -81,7 +81,8 @@ def test_the_demo_fills_every_panel_and_the_history_works(browse, owner):
     fill_demo(owner.user)
     owner.membership.delete()
     page = browse(owner, AUDIT)
-    for text in ("Nothing like it is stored", "the call dropped it", "came close", "is expired"):
+    causes = ("Nothing like it", "none seems to", "the call dropped it", "came close", "is expired")
+    for text in causes:
         expect(page.get_by_role("region", name="Blind spots")).to_contain_text(text)
     expect(page.get_by_role("region", name="Resolved").get_by_role("listitem")).to_have_count(2)
     expect(page.get_by_role("region", name="Frequent")).to_contain_text("Pinned")
@@ -104,7 +105,7 @@ def test_the_demo_fills_every_panel_and_the_history_works(browse, owner):
     page.get_by_role("link", name="1 dismissed").click()
     screenshot(page, "audit-dismissed")
     page.get_by_role("button", name="Reopen").click()
-    expect(page.locator(".spot")).to_have_count(5)
+    expect(page.locator(".spot")).to_have_count(6)
     screenshot(page, "audit-blind-spots")
     page.goto(f"{AUDIT}retention/")
     screenshot(page, "audit-retention")

@@ -26,6 +26,7 @@ from memory.inspector.checks import own_check, question_of, save_check
 from memory.inspector.inspection import inspect_question, needed_notes
 from memory.models import CheckState, Note, Token
 from memory.recall.codec import asks_in_lost_space, question_from
+from memory.recall.outcomes import Support
 from memory.recall.question import Question
 
 AGENT_GONE = "That agent's token is no longer live, so the question is asked as you."
@@ -148,9 +149,10 @@ def _run(request: ConsoleRequest, form: InspectorForm) -> dict[str, Any]:
         find=form.cleaned_data["find"],
     )
     board = inspection.board
+    doubt = ", with weak support" if board.outcome.support is Support.WEAK else ""
     answer = (
         f"The agent gets {count(len(board.tray), 'note')}, "
-        f"and is told that the evidence is “{board.outcome.evidence}”."
+        f"and is told that the evidence is “{board.outcome.evidence}”{doubt}."
     )
     run = describe_run(board, form, headline=headline_of(board), answer=answer)
     return {"run": run, "matches": inspection.matches}

@@ -42,6 +42,12 @@ def test_a_name_that_no_note_has_is_named_and_a_template_is_no_answer(agent):
         assert reply["unmatched"] == ["Spinnaker"]
 
 
+def test_a_fact_about_another_name_is_weak(agent):
+    write(agent, "We rejected Helm because nobody could tell what was running.")
+    assert agent.recall(query="Why did we reject Helm?")["support"] == "strong"
+    assert agent.recall(query="Why did we reject Spinnaker?")["support"] == "weak"
+
+
 def test_an_identifier_is_matched_whole_and_a_date_by_time(agent):
     write(agent, "INC-4012 was a full disk on node 4021.", occurred_at="2024-05-03T10:00:00Z")
 
