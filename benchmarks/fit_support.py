@@ -20,6 +20,7 @@ from benchmarks.harness import Client, installation, new_token, serving
 # A sign may count only in the direction that makes sense, whatever one set suggests.
 COUNT_AGAINST = (
     "lacks_words",
+    "lacks_half",
     "lacks_name",
     "lacks_number",
     "lacks_person",
@@ -27,7 +28,7 @@ COUNT_AGAINST = (
     "shares_names",
 )
 # The line for strong is drawn so that, in every set, this share of the found answers is above it.
-ANSWERS_KEPT = {"fact": 0.97, "document": 0.92, "turn": 0.91}
+ANSWERS_KEPT = {"fact": 0.985, "document": 0.92, "turn": 0.91}
 # Except in this one. It is reworded so heavily that its line would pass most near misses.
 TOO_HARD_FOR_THE_LINE = "Handbook"
 # A genre's own weights are drawn towards those of all genres, and those towards 0.

@@ -16,6 +16,7 @@ from heartwood.errors import Conflict, NotFound
 
 MISSES_TO_OPEN = 2
 NEVER_CHECKED = -1
+_CHANGED = "This blind spot has changed meanwhile. Look at it again."
 
 _ASKED = [field.name for field in Ask._meta.fields]
 
@@ -95,8 +96,9 @@ def note_answer(trail_id: int, spot_id: UUID, call: Call) -> None:
     """A real call had this spot's question answered. The spot's next check takes that as given."""
     trails.lock(trail_id)
     for spot in BlindSpot.objects.filter(id=spot_id, status=Status.OPEN, missed_at__lt=call.time):
-        if str(call.token_id) not in spot.answers and not is_rejected(spot, call.hits[0]):
-            spot.answers[str(call.token_id)] = call.hits[0]
+        hit, earlier = call.hits[0], spot.answers.get(str(call.token_id))
+        if hit != earlier and not is_rejected(spot, hit):
+            spot.answers[str(call.token_id)] = hit
             spot.watched, spot.checked_version = True, NEVER_CHECKED
             spot.save(update_fields=["answers", "watched", "checked_version"])
 
@@ -145,6 +147,8 @@ def own_spot(actor: Actor, spot_id: UUID) -> BlindSpot:
 def dismiss(*, actor: Actor, spot_id: UUID) -> None:
     """It stays dismissed however often it is asked again."""
     trails.lock(own_spot(actor, spot_id).trail_id)
+    if own_spot(actor, spot_id).status == Status.RESOLVED:
+        raise Conflict(_CHANGED)
     BlindSpot.objects.filter(id=spot_id, status=Status.OPEN).update(
         status=Status.DISMISSED, closed_at=timezone.now()
     )
@@ -157,17 +161,19 @@ def vouch(*, actor: Actor, spot_id: UUID, note_id: UUID) -> None:
     spot = own_spot(actor, spot_id)
     is_returned = spot.lead and spot.lead["note_id"] == str(note_id) and not spot.lead["reason"]
     if spot.status != Status.OPEN or not is_returned:
-        raise Conflict("This blind spot has changed meanwhile. Look at it again.")
+        raise Conflict(_CHANGED)
     spot.status, spot.closed_at, spot.vouched = Status.RESOLVED, timezone.now(), True
     spot.save()
 
 
 @transaction.atomic
-def reopen(*, actor: Actor, spot_id: UUID) -> None:
-    """To reopen a resolved spot is to say that its note, as it stands, does not answer."""
+def reopen(*, actor: Actor, spot_id: UUID, note_id: UUID | None = None) -> None:
+    """To reopen a resolved spot is to say that `note_id`, as it stands, does not answer."""
     trails.lock(own_spot(actor, spot_id).trail_id)
     spot = own_spot(actor, spot_id)
     if spot.status == Status.RESOLVED and spot.lead:
+        if note_id and spot.lead["note_id"] != str(note_id):
+            raise Conflict(_CHANGED)
         spot.rejected[spot.lead["note_id"]] = spot.lead["revision"]
         spot.answers, spot.vouched = {}, False
     spot.status, spot.closed_at = Status.OPEN, None

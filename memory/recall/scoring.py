@@ -38,12 +38,13 @@ COVERAGE_WEIGHT = 0.2
 STRONG_COVERAGE = 0.6
 COVERAGE_WITHOUT_VECTOR = COVERAGE_IN_ANOTHER_LANGUAGE = 0.15
 
-# A query of only these and a date asks for everything from then.
+# With only these, a query asks for everything from its date, or from its speaker.
 _EVENT_TERMS = frozenset(
     note_terms(
-        "activity anything conversation decide decision discuss discussion done everything event "
-        "give go going happen learn learned list meeting memories notes recap remember said say "
-        "show summarise summarize summary talk tell things told update went work write wrote"
+        "activity anything ask chat conversation decide decision discuss discussion done event "
+        "everything give go going happen learn learned list meeting memories mention notes recap "
+        "remember said say show summarise summarize summary talk tell things told update went "
+        "work write wrote"
     )
 )
 
@@ -64,8 +65,14 @@ def score(
     """The notes' scores, and each passage's. Only `current` notes lift their neighbours."""
     terms = query_terms(query)
     words = topic_words(query, terms)
+    periods, rest = named_periods(query, now)
+    if periods:
+        # A date is matched by when a note occurred, and not by its words.
+        undated = set(note_terms(rest))
+        words = [word for word in words if undated.issuperset(word.terms)]
     meaning = query
-    if speakers := named_speakers(corpus, words):
+    subjects = [word for word in words if not _EVENT_TERMS.issuperset(word.terms)]
+    if speakers := named_speakers(corpus, subjects):
         # As a word, a speaker's name would match every greeting.
         meaning = without(speakers, query)
         terms = query_terms(meaning)
@@ -109,7 +116,6 @@ def score(
         final += SUBSTANCE_BONUS * corpus.substance + SPEAKER_BONUS * about
     is_look_up = terms.only_identifiers
 
-    periods, rest = named_periods(query, now)
     if periods:
         during = _occurred(corpus, periods)
         final += DATE_BONUS * during + DATE_BONUS * _occurred(corpus, periods, *DATE_SLACK)
@@ -117,9 +123,6 @@ def score(
         if _EVENT_TERMS.issuperset(note_terms(others)):
             relevant |= during
             words, is_look_up = [], bool((during & current).any())
-        # A date is matched by when a note occurred, and not by its words.
-        undated = set(note_terms(rest))
-        words = [word for word in words if undated.issuperset(word.terms)]
 
     topic = Topic(
         words=words,
@@ -128,6 +131,7 @@ def score(
         holders=keywords.holders,
         is_english=terms.is_english,
         is_look_up=is_look_up,
+        about_speakers=about if speakers else None,
     )
 
     passage_scores = passage_cosines + 2 * COVERAGE_WEIGHT * keywords.passage_coverage

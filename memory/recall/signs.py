@@ -43,12 +43,15 @@ def signs_of(outcome: Outcome, topic: Topic) -> Signs:
     best, score = results[0], max(each.score - each.lift for each in results)
     rivals = sorted((each.score - each.lift for each in outcome.candidates), reverse=True)
     lacking = topic.lacking_in(best.row)
+    lacked = topic.share(lacking)
     return {
         "score": min(score, 1),
         "lead": min(max(score - rivals[1], 0), LARGEST_LEAD) if rivals[1:] else LARGEST_LEAD,
         # Until a note has a vector, its words are all there is to go by.
         "cosine": min(best.keyword, 1) if best.vector is None else best.vector,
-        "lacks_words": topic.share(lacking),
+        "lacks_words": lacked,
+        # To have some of the words is to share the subject. To have none may be a rewording.
+        "lacks_half": 4 * lacked * (1 - lacked),
         # Other languages capitalize more than names.
         "lacks_name": topic.is_english and any(word.is_name for word in lacking),
         # Shared names lift every score, but show only that the subject is the same.

@@ -8,6 +8,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+from memory.recall.mismatches import is_about_something_else
 from memory.recall.outcomes import Evidence, Outcome, Support
 from memory.recall.question import Effort
 from memory.recall.reading import Reading
@@ -42,7 +43,7 @@ def weigh(outcome: Outcome, topic: Topic, reading: Reading | None) -> Outcome:
     if topic.is_look_up:
         return replace(outcome, support=Support.STRONG)
     outcome, margin = _with_margin(outcome, topic, reading)
-    if _answers_another_question(outcome, topic) or _is_about_another_name(outcome, topic):
+    if is_about_something_else(relevant_results(outcome)[0], outcome.question.query, topic):
         margin = min(margin, 0)
     if margin > 0:
         return replace(outcome, support=Support.STRONG, margin=margin)
@@ -54,20 +55,6 @@ def is_doubtful(outcome: Outcome) -> bool:
     """Whether a careful look could find that nothing answers, or find a better note."""
     is_quick = outcome.question.effort is Effort.NORMAL
     return is_quick and outcome.margin is not None and outcome.margin < SURE
-
-
-def _answers_another_question(outcome: Outcome, topic: Topic) -> bool:
-    """Two questions that open alike are close in meaning to the model, whatever they ask."""
-    best = relevant_results(outcome)[0]
-    opens_alike = best.title.lower().split()[:1] == outcome.question.query.lower().split()[:1]
-    return opens_alike and best.title.endswith("?") and topic.lacking_in(best.row) == topic.words
-
-
-def _is_about_another_name(outcome: Outcome, topic: Topic) -> bool:
-    """A short fact has no room to answer for a name that no note has. An acronym is no name."""
-    spellings = [word.spelling for word in topic.unmatched if word.is_name and topic.is_english]
-    is_named = any(each not in (each.lower(), each.upper()) for each in spellings)
-    return is_named and genre_of(relevant_results(outcome)[0]) is Genre.FACT
 
 
 def _with_margin(outcome: Outcome, topic: Topic, reading: Reading | None) -> tuple[Outcome, float]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from memory.index.table import Rows
+from memory.index.table import Floats, Rows
 from memory.recall.keyword_scoring import IdentifierMatches, KeywordScores
 from memory.text.keywords import QueryTerms, query_terms
 from memory.text.languages import STOP_WORDS
@@ -20,6 +20,8 @@ class Topic:
     is_english: bool = True
     # It asks only for an identifier's notes, or for all that happened on a date.
     is_look_up: bool = False
+    # If it names speakers: for each note, above 0 if they speak or are named in it.
+    about_speakers: Floats | None = None
 
     def lacking_in(self, row: int) -> list[Word]:
         def holds(term: str) -> bool:

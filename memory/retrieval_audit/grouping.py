@@ -93,7 +93,8 @@ def same_words(trail: Trail, wordings: Iterable[Wording]) -> SameWords:
 
 
 def _place(wording: Wording, groups: Groups, embedder: Embedder | None) -> Placement:
-    if embedder is None:
+    # To an English model, any two texts in one other language look alike.
+    if embedder is None or (embedder.reads_only_english and not wording.terms.is_english):
         return Placement(spot_id=uuid.uuid4(), words_key=wording.key)
     vector = embedder.embed_query(wording.query).tobytes()
     wording.vector = unit(vector)

@@ -1,7 +1,7 @@
 """Asks open blind spots again. Nothing here is recorded as a call, or sent to the judge."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -19,7 +19,7 @@ from heartwood.actor import Actor
 from heartwood.errors import NotFound, Unauthenticated
 from memory.access import Access
 from memory.authentication import access_for_token
-from memory.models import Grant, Token
+from memory.models import Grant, Note, Token
 from memory.recall.capture import hit_of, lead_of, opened_hit
 from memory.recall.codec import question_from
 from memory.recall.outcomes import Evidence, Outcome, Reason, Support
@@ -80,8 +80,9 @@ def _with_version(spots: QuerySet[BlindSpot]) -> QuerySet[BlindSpot]:
 def _recheck(spot: BlindSpot) -> None:
     """It is resolved once every agent that still may ask gets a strong answer."""
     version: int = spot.version  # type: ignore[attr-defined]
-    answer = next((_Answer(True, hit) for hit in spot.answers.values()), None)
-    for access, variant in islice(_askers(spot), ASKERS_A_SPOT):
+    real = _standing_answers(spot)
+    answer = next((_Answer(True, hit) for hit in real.values()), None)
+    for access, variant in islice(_askers(spot, answered=real), ASKERS_A_SPOT):
         answer = _ask_again(access, variant, spot)
         if not answer.found:
             break
@@ -91,14 +92,26 @@ def _recheck(spot: BlindSpot) -> None:
         record_check(spot, version=version, found=answer.found, lead=answer.lead)
 
 
-def _askers(spot: BlindSpot) -> Iterator[tuple[Access, Variant]]:
+def _standing_answers(spot: BlindSpot) -> dict[str, Hit]:
+    """A real answer counts only while its note is as it was."""
+    notes = Note.objects.filter(id__in=[hit["note_id"] for hit in spot.answers.values()])
+    live = notes.filter(trashed_at=None).values_list("id", "current__number")
+    revisions = {str(note_id): number for note_id, number in live}
+    return {
+        token_id: hit
+        for token_id, hit in spot.answers.items()
+        if revisions.get(hit["note_id"]) == hit["revision"]
+    }
+
+
+def _askers(spot: BlindSpot, *, answered: Container[str]) -> Iterator[tuple[Access, Variant]]:
     """Each live token's latest query and latest title, with the token's rights as they are now.
 
     A token that has since had a real answer, perhaps with wider settings, is not asked for.
     """
     latest: dict[tuple[UUID, bool], Variant] = {}
     for variant in spot.variants.order_by("-time")[:RECENT_VARIANTS]:
-        if str(variant.token_id) not in spot.answers or variant.tool == AuditedTool.OPEN:
+        if str(variant.token_id) not in answered or variant.tool == AuditedTool.OPEN:
             latest.setdefault((variant.token_id, variant.tool == AuditedTool.OPEN), variant)
     tokens = Token.objects.in_bulk({variant.token_id for variant in latest.values()})
     for variant in latest.values():

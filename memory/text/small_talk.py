@@ -29,4 +29,6 @@ def is_small_talk(message: str) -> bool:
     if re.search(r'["“`]', message):
         return False
     words = re.findall(r"\w+", re.sub(r"['’]", "", message.lower()))
+    if not words:
+        return True
     return len(words) <= MAX_WORDS and bool(_SMALL_TALK.fullmatch(" ".join([*words, ""])))

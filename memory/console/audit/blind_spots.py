@@ -1,6 +1,7 @@
 """The full lists of blind spots, what can be done to one, and their place on the home page."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import urlencode
 from uuid import UUID
 
@@ -29,7 +30,7 @@ from memory.retrieval_audit.spot_checks import recheck_now
 PAGE_SIZE = 25
 
 
-class VouchForm(forms.Form):
+class NoteShownForm(forms.Form):
     note = forms.UUIDField()
 
 
@@ -50,42 +51,51 @@ def blind_spots(request: ConsoleRequest) -> HttpResponse:
 
 
 def dismiss(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
-    spots.dismiss(actor=request.actor, spot_id=spot_id)
-    messages.success(request, "Dismissed. It stays under Dismissed, even if it is asked again.")
+    with _telling(request, "Dismissed. It stays under Dismissed, even if it is asked again."):
+        spots.dismiss(actor=request.actor, spot_id=spot_id)
     return redirect("admin:blind_spots" if "from_list" in request.POST else "admin:agents_audit")
 
 
 def vouch(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
-    form = VouchForm(request.POST)
-    if not form.is_valid():
+    if (note_id := _note_shown(request)) is None:
         raise Invalid("Choose the note that answers it on the Audit page.")
-    try:
-        spots.vouch(actor=request.actor, spot_id=spot_id, note_id=form.cleaned_data["note"])
-    except Conflict as conflict:
-        messages.warning(request, conflict.message)
-    else:
-        messages.success(request, "Resolved. It stays so while agents get that note.")
+    with _telling(request, "Resolved. It stays so while agents get that note."):
+        spots.vouch(actor=request.actor, spot_id=spot_id, note_id=note_id)
     return redirect("admin:blind_spots" if "from_list" in request.POST else "admin:agents_audit")
 
 
 def restore(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
-    spots.reopen(actor=request.actor, spot_id=spot_id)
-    messages.success(request, "The blind spot is open again.")
+    with _telling(request, "The blind spot is open again."):
+        spots.reopen(actor=request.actor, spot_id=spot_id, note_id=_note_shown(request))
     return redirect("admin:blind_spots")
 
 
+def _note_shown(request: ConsoleRequest) -> UUID | None:
+    form = NoteShownForm(request.POST)
+    return form.cleaned_data["note"] if form.is_valid() else None
+
+
+@contextmanager
+def _telling(request: ConsoleRequest, success: str) -> Iterator[None]:
+    try:
+        yield
+    except Conflict as conflict:
+        messages.warning(request, conflict.message)
+    else:
+        messages.success(request, success)
+
+
 def check(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
+    """Follows the note form, whether that was saved or cancelled."""
     spot = recheck_now(actor=request.actor, spot_id=spot_id)
     if spot.status == Status.RESOLVED:
-        messages.success(
-            request, "Saved, and the blind spot is resolved: asking now gets an answer."
-        )
+        messages.success(request, "Asking now gets an answer, so the blind spot is resolved.")
     elif not spot.watched:
-        messages.info(request, "Saved. No token that asked is still live, so nothing asks again.")
+        messages.info(request, "No token that asked is still live, so nothing asks again.")
     elif spot.status == Status.OPEN:
         messages.warning(
             request,
-            "Saved, but asking again still misses. Answer the question in its own words, and "
+            "Asking again still misses. Answer the question in its own words, and "
             "check that the note is within the agent's spaces, clearance and filters.",
         )
     return redirect("admin:agents_audit")

@@ -285,3 +285,17 @@ def test_a_note_that_shares_only_a_word_did_not_come_close(owner, agent, miss):
     agent.create_note(**RETRY)
     miss(agent, "What is the mileage limit?")
     assert shown(owner) == ("nothing", None, "")
+
+
+def test_a_real_answer_goes_with_its_note(owner, agent, miss, run_background):
+    note_id = agent.create_note(**RETRY, occurred_at=days_ago(40))["note_id"]
+    miss(agent, RETRY_QUERY, max_age_days=30)
+    other = owner.agent()
+    other.recall(query=RETRY_QUERY)
+    run_background()
+
+    revoke_token(actor=owner.actor, token=agent.token)
+    other.delete_note(note_id=note_id)
+    run_background()
+
+    assert status() == "open"

@@ -55,6 +55,7 @@ def test_another_word_for_the_same_action_joins_and_another_action_does_not(toge
     assert together("How do I request a new laptop?", "How do I order a new laptop?")
     assert together("rotate the TLS certificate", "renew the TLS certificate")
     assert together("the user's birthday", "when was the user born")
+    assert not together("数据库密码是什么", "午餐几点开始")
     assert not together("How do I create a namespace?", "Who may delete a namespace?")
 
 

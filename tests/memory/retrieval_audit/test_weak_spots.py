@@ -90,3 +90,13 @@ def test_small_talk_makes_lines_but_no_spot(agent, run_background):
         agent.recall(query="thanks, looks good")
     run_background()
     assert (Line.objects.count(), BlindSpot.objects.count()) == (3, 0)
+
+
+def test_a_stale_page_neither_dismisses_nor_rejects_what_it_did_not_show(
+    owner, agent, notes, run_background
+):
+    write(agent, ITS_ANSWER)
+    run_background()
+    assert "changed meanwhile" in act(owner, "dismiss").text
+    assert "changed meanwhile" in act(owner, "restore", note=notes[NEAREST]).text
+    assert (spot().status, spot().rejected) == ("resolved", {})

@@ -75,7 +75,7 @@ def test_support_is_none_without_a_relevant_result_and_weak_past_a_filter(agent)
 def test_small_talk_returns_nothing_unless_it_is_quoted_or_asks_for_more(agent):
     note = write(agent, "If the canary looks good, continue the rollout. Thanks go to the team.")
 
-    for query in ("continue", "thanks, looks good", "OK, go ahead!", "Yes please"):
+    for query in ("continue", "thanks, looks good", "OK, go ahead!", "Yes please", "\U0001f44d"):
         reply = agent.recall(query=query)
         assert (reply["evidence"], reply["support"], reply["results"]) == ("missing", "none", [])
         assert (reply["warnings"], reply["unmatched"]) == ([SMALL_TALK], [])
@@ -132,3 +132,13 @@ def test_the_speaker_whom_a_question_names_comes_first(agent):
     assert ids(agent.recall(query="What did Ada paint?"))[0] == notes[2]
     assert ids(agent.recall(query="What did Ben paint?"))[0] == notes[1]
     assert agent.recall(query="What is Ada's blood type?")["support"] != "strong"
+
+
+def test_a_speakers_turns_are_found_by_name_and_never_answer_for_another(agent):
+    turns = ["Ada: I am allergic to peanuts.", "Ben: I just bought a bicycle.", "Ada: Nice bell."]
+    notes = [write(agent, turn, thread="lunch") for turn in turns]
+
+    for query in ("What did Ada say today?", "Summarize the conversation with Ada"):
+        assert notes[0] in ids(agent.recall(query=query)), query
+    assert agent.recall(query="What is Ada allergic to?")["support"] == "strong"
+    assert agent.recall(query="What is Ben allergic to?")["support"] == "weak"
