@@ -9,21 +9,19 @@ import logging
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 from django.conf import settings
 from django.db import close_old_connections, connections, transaction
 from django.utils.module_loading import autodiscover_modules
 
+from heartwood import broker
 from heartwood.celery import app
-from heartwood.health import Finding, State, probe
-from heartwood.logs import describe
 
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
 BEAT_STAND_IN = 3
-PING_SECONDS = 0.5
 
 # A long drain returns this to give up its worker for now, and be run again.
 MORE = object()
@@ -34,7 +32,9 @@ _stopping = threading.Event()
 
 
 class Sweep:
-    def __init__(self, drain: Callable[[], object], *, name: str, every: float, gap: float) -> None:
+    def __init__(
+        self, drain: Callable[[], object], *, name: str, every: float, gap: float, at_once: int
+    ) -> None:
         self.drain = drain
         self.name = name
         self.every = every
@@ -42,12 +42,26 @@ class Sweep:
         # Wake-ups that piled up while no worker ran are not worth running one by one.
         self.expires = max(every, 60)
         self._woken = _woken[name]
+        self._places = threading.Semaphore(at_once)
+        self._was_turned_away = False
 
         def run() -> None:
-            if drain() is MORE:
-                self._run_again()
+            self._run()
 
         self._task = app.task(name=name, shared=False)(run)
+
+    def _run(self) -> None:
+        """Wake-ups for a long drain must not fill a worker's threads, and hold up other sweeps."""
+        self._was_turned_away = True
+        if not self._places.acquire(blocking=False):
+            return
+        self._was_turned_away = False
+        try:
+            has_more = self.drain() is MORE
+        finally:
+            self._places.release()
+        if has_more or self._was_turned_away:
+            self._run_again()
 
     def _run_again(self) -> None:
         if settings.REDIS_URL:
@@ -69,7 +83,7 @@ class Sweep:
 
     def _dispatch(self) -> bool:
         if settings.REDIS_URL:
-            return publish(self._task, expires=self.expires)
+            return broker.publish(self._task, expires=self.expires)
         try:
             self._task()
         except Exception:
@@ -80,14 +94,16 @@ class Sweep:
         return True
 
 
-def sweep(name: str, *, every: float, gap: float = 0.25) -> Callable[[Callable[[], object]], Sweep]:
+def sweep(
+    name: str, *, every: float, gap: float = 0.25, at_once: int = 1
+) -> Callable[[Callable[[], object]], Sweep]:
     """Declare a sweep that runs each `every` seconds, and when woken, at least `gap` apart.
 
-    Several processes may run it at once, so it must be idempotent.
+    Each process may run it `at_once` times side by side, so it must be idempotent.
     """
 
     def register(drain: Callable[[], object]) -> Sweep:
-        declared = Sweep(drain, name=name, every=every, gap=gap)
+        declared = Sweep(drain, name=name, every=every, gap=gap, at_once=at_once)
         _sweeps.append(declared)
         app.conf.beat_schedule[name] = {
             "task": name,
@@ -102,17 +118,6 @@ def sweep(name: str, *, every: float, gap: float = 0.25) -> Callable[[Callable[[
 def wake(name: str) -> None:
     """Ask for a sweep's run once the current transaction commits. Never blocks and never fails."""
     transaction.on_commit(_woken[name].set)
-
-
-def publish(task: Any, *args: str, **options: Any) -> bool:
-    """Hand a task to Redis with one attempt. Returns whether the broker took it."""
-    try:
-        with app.connection_for_write(transport_options={"max_retries": 0}) as broker:
-            task.apply_async(args, connection=broker, **options)
-    except Exception as error:
-        logger.warning("The broker did not take the task %s: %s", task.name, describe(error))
-        return False
-    return True
 
 
 def all_sweeps() -> list[Sweep]:
@@ -131,6 +136,9 @@ def start() -> list[threading.Thread]:
     threads = [
         threading.Thread(target=each._serve, name=each.name, daemon=True) for each in all_sweeps()
     ]
+    if settings.REDIS_URL:
+        follow = partial(broker.follow_older_workers, _stopping, on_change=_wake_all)
+        threading.Thread(target=follow, name="older-workers", daemon=True).start()
     for thread in threads:
         thread.start()
     return threads
@@ -138,32 +146,11 @@ def start() -> list[threading.Thread]:
 
 def stop(threads: list[threading.Thread]) -> None:
     _stopping.set()
-    for each in _sweeps:
-        each._woken.set()
+    _wake_all()
     for thread in threads:
         thread.join(timeout=5)
 
 
-def broker_answers() -> bool:
-    import redis
-    from redis.backoff import NoBackoff
-    from redis.retry import Retry
-
-    try:
-        with redis.Redis.from_url(
-            settings.REDIS_URL,
-            socket_timeout=PING_SECONDS,
-            socket_connect_timeout=PING_SECONDS,
-            retry=Retry(NoBackoff(), 0),
-        ) as client:
-            return bool(client.ping())
-    except (redis.RedisError, ValueError):
-        return False
-
-
-@probe("broker")
-def broker_health() -> Finding:
-    """Reads and writes go on without Redis, so it is never `DOWN`."""
-    if not settings.REDIS_URL or broker_answers():
-        return Finding(State.OK)
-    return Finding(State.DEGRADED, "Redis does not answer, so background work is waiting.")
+def _wake_all() -> None:
+    for each in _sweeps:
+        each._woken.set()

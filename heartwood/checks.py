@@ -11,11 +11,12 @@ from django.core import checks
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from heartwood import environment
-from heartwood.background import broker_answers
+from heartwood import broker, environment
 
 LOOPBACK_NAMES = {"localhost", "127.0.0.1", "[::1]", "::1"}
 OLDEST_SQLITE = (3, 35)
+# The first of each series without the WAL-reset bug: sqlite.org/wal.html#walresetbug
+MENDED_SQLITE = [(3, 44, 6), (3, 50, 7), (3, 51, 3)]
 
 Problems = Iterator[checks.CheckMessage]
 
@@ -51,6 +52,18 @@ def sqlite_version() -> Problems:
 
 
 @check(deploy=True)
+def sqlite_checkpoints() -> Problems:
+    version = sqlite3.sqlite_version_info
+    is_backport = any(version[:2] == each[:2] and version >= each for each in MENDED_SQLITE)
+    if connection.vendor == "sqlite" and not is_backport and version < MENDED_SQLITE[-1]:
+        yield checks.Warning(
+            f"SQLite {sqlite3.sqlite_version} has a rare fault that can corrupt a busy database.",
+            hint="Use a Python with SQLite 3.51.3 or newer, or PostgreSQL.",
+            id="heartwood.W012",
+        )
+
+
+@check(deploy=True)
 def transport_security() -> Problems:
     if not settings.SECURE_SSL_REDIRECT and not LOOPBACK_NAMES.issuperset(settings.ALLOWED_HOSTS):
         yield checks.Warning(
@@ -72,9 +85,9 @@ def private_keys() -> Problems:
 
 
 @check(deploy=True)
-def broker() -> Problems:
-    if settings.REDIS_URL and not broker_answers():
-        yield checks.Warning("The Redis server at REDIS_URL does not answer.", id="heartwood.W005")
+def redis() -> Problems:
+    if settings.REDIS_URL and (cause := broker.problem()):
+        yield checks.Warning(f"The Redis server at REDIS_URL {cause}.", id="heartwood.W005")
 
 
 @check(deploy=True)

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -61,7 +61,10 @@ def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
     # The messages leave the value out, because a URL may hold a password.
     try:
         parts = urlsplit(value)
-        parts.port  # noqa: B018 - reading it checks it
+        # libpq takes several hosts, with commas. Reading a port checks it.
+        hosts = parts.netloc.rpartition("@")[2]
+        for host in hosts.split(",") if "postgres" in schemes else [hosts]:
+            urlsplit(f"//{host}").port  # noqa: B018
     except ValueError:
         raise ImproperlyConfigured(f"{name} is not a valid URL.") from None
     if parts.scheme not in schemes:
@@ -81,21 +84,55 @@ def database(name: str, *, sqlite_file: Path, pool_size: int) -> dict[str, Any]:
         config["OPTIONS"] = {
             "timeout": 20,
             "init_command": (
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;"
+                # On macOS a plain fsync leaves the data in the drive's cache.
+                "PRAGMA fullfsync=ON"
             ),
         }
     else:
         config["ENGINE"] = "heartwood.db.postgresql"
         config["CONN_HEALTH_CHECKS"] = True
         config["OPTIONS"] = {
-            # A database that vanishes, or a lock that is never released, must not hang a call.
+            # A database that vanishes must not hang a call.
             "connect_timeout": 5,
             "keepalives_idle": 15,
             "tcp_user_timeout": 30_000,
-            # The default page cost is for spinning disks, and makes look-ups scan whole tables.
-            "options": "-c lock_timeout=20s -c random_page_cost=1.1",
             "prepare_threshold": 1,
             "pool": {"min_size": 1, "max_size": pool_size, "timeout": 5, "reconnect_timeout": 5},
             **config.get("OPTIONS", {}),
         }
+        config["OPTIONS"]["prepare_threshold"] = _threshold(
+            name, config["OPTIONS"]["prepare_threshold"]
+        )
+        if "," in config["HOST"]:
+            config |= _each_host_with_its_port(value)
     return config
+
+
+def _threshold(name: str, value: object) -> int | None:
+    if not isinstance(value, int) and str(value).lower() != "none":
+        raise ImproperlyConfigured(f"In {name}, prepare_threshold must be a number or None.")
+    return value if isinstance(value, int) else None
+
+
+def _each_host_with_its_port(value: str) -> dict[str, Any]:
+    """django-environ keeps the brackets of IPv6, and loses track where a port is left out."""
+    from psycopg.conninfo import conninfo_to_dict
+
+    parsed = conninfo_to_dict("postgresql://" + urlsplit(value).netloc.rpartition("@")[2])
+    return {"HOST": parsed["host"], "PORT": parsed.get("port", "")}
+
+
+def redis_url(name: str) -> str:
+    """Celery would check no certificate unless told to. `ssl_ca_certs` in the query names a CA."""
+    value = url(name, ("redis", "rediss"))
+    if urlsplit(value).scheme != "rediss":
+        return value
+    address, _, query = value.partition("?")
+    options = {"ssl_cert_reqs": "required"} | dict(parse_qsl(query))
+    # Celery also knows these as CERT_NONE and the like, and Redis's own client does not.
+    wanted = options["ssl_cert_reqs"] = options["ssl_cert_reqs"].lower().removeprefix("cert_")
+    if wanted not in ("required", "optional", "none"):
+        raise ImproperlyConfigured(f"In {name}, ssl_cert_reqs must be required or none.")
+    options.setdefault("ssl_check_hostname", "false" if wanted == "none" else "true")
+    return f"{address}?{urlencode(options)}"

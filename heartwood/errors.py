@@ -22,6 +22,9 @@ class Refusal(Exception):
     def as_json(self) -> dict[str, Any]:
         return {"error": {"code": self.code, "message": self.message, "fields": self.fields}}
 
+    def headers(self) -> dict[str, str]:
+        return {}
+
 
 class Invalid(Refusal):
     status, code = 400, "invalid"
@@ -29,6 +32,9 @@ class Invalid(Refusal):
 
 class Unauthenticated(Refusal):
     status, code = 401, "unauthenticated"
+
+    def headers(self) -> dict[str, str]:
+        return {"WWW-Authenticate": "Bearer"}
 
 
 class Forbidden(Refusal):
@@ -59,6 +65,9 @@ class RateLimited(Refusal):
     def __init__(self, message: str, *, retry_after: int) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+    def headers(self) -> dict[str, str]:
+        return {"Retry-After": str(self.retry_after)}
 
 
 class Unavailable(Refusal):

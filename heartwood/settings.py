@@ -29,7 +29,7 @@ KEY_DIR = env.folder("HEARTWOOD_KEY_DIR", DATA_DIR / "keys")
 CHECKPOINT_DIR = env.folder("HEARTWOOD_CHECKPOINT_DIR", DATA_DIR / "checkpoints")
 
 SQLITE_FILE = DATA_DIR / "heartwood.sqlite3"
-DATABASE_POOL = env.count("HEARTWOOD_DATABASE_POOL", 24)
+DATABASE_POOL = env.count("HEARTWOOD_DATABASE_POOL", 20)
 DATABASES = {
     "default": env.database("DATABASE_URL", sqlite_file=SQLITE_FILE, pool_size=DATABASE_POOL)
 }
@@ -60,6 +60,7 @@ JUDGE_TRIAL_DEADLINE_MS = env.count("HEARTWOOD_JUDGE_TRIAL_DEADLINE_MS", 30_000)
 DEBUG = False
 PUBLIC_URL = env.url("HEARTWOOD_PUBLIC_URL", ("https", "http"), "http://127.0.0.1:8000")
 REQUEST_THREADS = env.count("HEARTWOOD_THREADS", 16)
+METRICS_TOKEN = env.text("HEARTWOOD_METRICS_TOKEN")
 TRUSTED_PROXIES = env.items("HEARTWOOD_TRUSTED_PROXIES") or ["127.0.0.1", "::1"]
 ALLOWED_HOSTS = [
     "localhost",
@@ -71,7 +72,7 @@ ALLOWED_HOSTS = [
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
-SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 SILENCED_SYSTEM_CHECKS = [
     # These four follow from HEARTWOOD_PUBLIC_URL, and heartwood.W003 names that instead.
@@ -198,8 +199,12 @@ CONTENT_SECURITY_POLICY = {
 
 # Background work
 
-REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
+REDIS_URL = env.redis_url("REDIS_URL")
+# Celery would let these, set for some other application, override what follows.
+for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND"):
+    os.environ.pop(f"CELERY_{_name}", None)
 CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_TASK_DEFAULT_QUEUE = "heartwood"
 CELERY_TASK_IGNORE_RESULT = True
 # Threads share one copy of the model, which runs without the GIL.
 CELERY_WORKER_POOL = "threads"

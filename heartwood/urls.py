@@ -8,6 +8,7 @@ from heartwood.console import account, home
 from heartwood.console.pages import GET_AND_POST, POST, Nav, Page, Section, open_to
 from heartwood.console.requests import Audience
 from heartwood.health import healthz
+from heartwood.metrics import metrics
 
 # Under /console/.
 pages = [
@@ -28,6 +29,7 @@ navigation = [Nav("index", "Home", "home", Section.START)]
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("healthz", healthz, name="healthz"),
+    path("metrics", metrics, name="metrics"),
     path("api/v1/", include("memory.urls")),
     path("console/", admin.site.urls),
 ]

@@ -9,3 +9,4 @@ class JudgeConfig(AppConfig):
     def ready(self) -> None:
         import_module("judge.events")
         import_module("judge.lifecycle")
+        import_module("judge.metrics")

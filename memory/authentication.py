@@ -34,6 +34,13 @@ def authenticate(authorization: str) -> Access:
     return access
 
 
+def organization_of(authorization: str) -> UUID | None:
+    """Whose work a request counts as, before its body is read. It grants nothing."""
+    digest = Token.digest_of(authorization.strip().partition(" ")[2].strip())
+    tokens = Token.objects.filter(digest=digest, revoked_at=None)
+    return tokens.values_list("organization_id", flat=True).first()
+
+
 class _TokenRow(NamedTuple):
     id: str | UUID
     organization_id: str | UUID

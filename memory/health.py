@@ -1,15 +1,19 @@
-"""What memory tells the health check, `check --deploy` and the operators' page."""
+"""What memory tells the health check, `/metrics`, `check --deploy` and the operators' page."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 
 from django.core import checks
 from django.dispatch import receiver
 from django.utils import timezone
+from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 
-from audit.models.retrieval import Capture
+from audit.models.retrieval import Capture, Line
 from heartwood.checks import Problems, check
 from heartwood.health import Finding, State, probe
+from heartwood.metrics import gauges
 from heartwood.server import server_starting
+from memory.index.model_lease import rival_of
 
 OVERDUE = timedelta(minutes=2)
 
@@ -35,9 +39,13 @@ def load_models(**_: object) -> None:
 
 @probe("model")
 def model_health() -> Finding:
-    from memory.index.embedder import KEYWORDS_ONLY
+    from memory.index.embedder import KEYWORDS_ONLY, current_embedder
 
-    return Finding(State.OK) if _model_is_loaded() else Finding(State.DEGRADED, KEYWORDS_ONLY)
+    if (embedder := current_embedder()) is None:
+        return Finding(State.DEGRADED, KEYWORDS_ONLY)
+    if rival_of(embedder.id):
+        return Finding(State.DEGRADED, "The processes do not all use one embedding model.")
+    return Finding(State.OK)
 
 
 @probe("reader")
@@ -52,6 +60,18 @@ def backlog_health() -> Finding:
     if Capture.objects.filter(time__lt=timezone.now() - OVERDUE).exists():
         return Finding(State.DEGRADED, "Background work is overdue. Is a worker running?")
     return Finding(State.OK)
+
+
+@gauges
+def backlogs() -> Iterator[Metric]:
+    from memory.index.embedder import current_embedder
+    from memory.index.vectors import pending
+
+    waiting = GaugeMetricFamily("heartwood_backlog", "Work that waits.", labels=["kind"])
+    waiting.add_metric(["embeddings"], pending(current_embedder()).count())
+    waiting.add_metric(["captures"], Capture.objects.count())
+    waiting.add_metric(["reviews"], Line.objects.filter(review_due=True).count())
+    yield waiting
 
 
 @check(deploy=True)

@@ -9,7 +9,7 @@ from typing import NotRequired, TypedDict
 from uuid import UUID
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Q, Value, When
 
 from heartwood.models import Organization, User
 
@@ -119,22 +119,28 @@ class Capture(Call):
         return f"capture {self.id}"
 
     @property
-    def verdict(self) -> Verdict:
-        """A filtered call missed its best match, even if it returned something else."""
-        if self.evidence == "found":
-            return Verdict.WEAK if self.support == "weak" else Verdict.ANSWERED
-        return Verdict.FILTERED if self.evidence == "filtered" else Verdict.EMPTY
-
-    @property
     def missed(self) -> bool:
-        return self.verdict != Verdict.ANSWERED
+        return self.evidence != "found" or self.support == "weak"
 
 
 class Line(Call):
     trail = models.ForeignKey(Trail, models.CASCADE, related_name="lines", db_index=False)
-    verdict = models.CharField(
-        max_length=8, choices=Verdict, help_text="A second look may lower it from answered to weak."
+    lowered = models.BooleanField(
+        default=False, db_default=False, help_text="A second look found that no hit answers."
     )
+    # Derived, so that it is also right for a line that a worker of format 1 files.
+    verdict = models.GeneratedField(
+        expression=Case(
+            # A filtered call missed its best match, even if it returned something else.
+            When(evidence="filtered", then=Value("filtered")),
+            When(~Q(evidence="found"), then=Value("empty")),
+            When(Q(support="weak") | Q(lowered=True), then=Value("weak")),
+            default=Value("answered"),
+        ),
+        output_field=models.CharField(max_length=8, choices=Verdict),
+        db_persist=True,
+    )
+    empty = models.BooleanField(db_default=False, help_text="Only format 1 reads and writes it.")
     spot_id = models.UUIDField(null=True, help_text="The blind spot that counted this miss.")
 
     class Meta:
@@ -157,7 +163,7 @@ class Line(Call):
 
     @property
     def missed(self) -> bool:
-        return self.verdict != Verdict.ANSWERED
+        return bool(self.verdict != Verdict.ANSWERED)
 
 
 class Tally(models.Model):
@@ -227,12 +233,18 @@ class BlindSpot(models.Model):
     missed_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True)
     lead = models.JSONField(null=True, help_text="The note that explains it, or that resolved it.")
-    vouched = models.BooleanField(default=False, help_text="The owner said that `lead` answers it.")
+    vouched = models.BooleanField(
+        default=False, db_default=False, help_text="The owner said that `lead` answers it."
+    )
     rejected = models.JSONField(
-        default=dict, help_text="By note ID, a revision that the owner said does not answer it."
+        default=dict,
+        db_default={},
+        help_text="By note ID, a revision that the owner said does not answer it.",
     )
     answers = models.JSONField(
-        default=dict, help_text="By token ID, what a real call got since the latest miss."
+        default=dict,
+        db_default={},
+        help_text="By token ID, what a real call got since the latest miss.",
     )
 
     watched = models.BooleanField(default=True, help_text="False once no asking token is live.")

@@ -32,7 +32,6 @@ def file_captures(
     lines = Line.objects.bulk_create(
         Line(
             trail=trail,
-            verdict=capture.verdict,
             spot_id=_spot_of(capture, placements),
             **{name: getattr(capture, name) for name in _CALLED},
         )
@@ -59,13 +58,13 @@ def file_second_look(
         line.lead = lead
         if lowered_into and not line.missed:
             count_lines(trail.id, [line], -1)
-            line.verdict, line.spot_id = Verdict.WEAK, lowered_into.spot_id
+            line.lowered, line.verdict, line.spot_id = True, Verdict.WEAK, lowered_into.spot_id
             count_lines(trail.id, [line], 1)
             count_misses(trail.id, [line], {line.query: lowered_into})
         elif line.spot_id:
             latest = trail.spots.filter(id=line.spot_id, missed_at=line.time)
             latest.exclude(status=Status.RESOLVED).update(lead=lead)
-        line.save(update_fields=["lead", "verdict", "spot_id"])
+        line.save(update_fields=["lead", "lowered", "spot_id"])
     return True
 
 

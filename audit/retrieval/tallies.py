@@ -9,6 +9,7 @@ from typing import Literal
 from uuid import UUID
 
 from audit.models.retrieval import DayTally, Line, NoteTally, QueryTally, Tally, Verdict
+from heartwood.unicode import normalized
 
 Sign = Literal[1, -1]
 # A tally has a column for each.
@@ -22,7 +23,7 @@ def digest(*parts: object) -> int:
 
 def plain(query: str) -> str:
     """The query without its case and punctuation. C, C++ and C# still differ."""
-    folded = unicodedata.normalize("NFKC", query).casefold().replace("'", "").replace("’", "")
+    folded = normalized("NFKC", query).casefold().replace("'", "").replace("’", "")
     spaced = "".join(
         " " if unicodedata.category(character)[0] == "P" and character != "#" else character
         for character in folded

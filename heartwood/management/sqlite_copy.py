@@ -75,7 +75,7 @@ def copy_all_tables() -> int:
 
 
 def _copy_table(model: type[models.Model]) -> int:
-    fields = model._meta.concrete_fields
+    fields = [field for field in model._meta.concrete_fields if not field.generated]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     source = model._base_manager.using(SOURCE).values_list(*(field.attname for field in fields))
     count = 0

@@ -1,12 +1,14 @@
-"""The ASGI application: start-up and shutdown, the size limit, and routing."""
+"""The ASGI application: start-up and shutdown, admission, and routing."""
 
 import asyncio
 import gc
+import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from tempfile import SpooledTemporaryFile
 from typing import IO, Protocol
 
+from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.routing import Router
@@ -15,10 +17,14 @@ from starlette.types import Receive, Scope, Send
 from heartwood import background
 from heartwood.errors import Refusal, Unavailable
 from heartwood.server import server_starting, server_stopping
-from heartwood.server.body import receive_body
-from heartwood.server.handler import PooledHandler, run_in_pool
+from heartwood.server.body import SMALL_BYTES, receive_body
+from heartwood.server.handler import PooledHandler
+from heartwood.server.pool import in_lane_of, run_in_pool
+from heartwood.server.tenants import Tenants
 
-SPOOL_BYTES = 2 * 1024 * 1024
+# A recall gives up the interpreter dozens of times, and waits this long for a busy thread each
+# time. Python's default is 5 ms.
+SWITCH_SECONDS = 0.0005
 
 
 class Mount(Protocol):
@@ -26,11 +32,14 @@ class Mount(Protocol):
 
     def lifespan(self) -> AbstractAsyncContextManager[object]: ...
 
-    async def __call__(self, scope: Scope, body: IO[bytes], send: Send) -> None: ...
+    async def __call__(
+        self, scope: Scope, body: IO[bytes], receive: Receive, send: Send
+    ) -> None: ...
 
 
 class Application:
-    def __init__(self, mounts: Mapping[str, Mount]) -> None:
+    def __init__(self, mounts: Mapping[str, Mount], tenants: Tenants) -> None:
+        self._tenants = tenants
         self._django = PooledHandler()
         self._mounts = mounts
 
@@ -39,9 +48,10 @@ class Application:
             await Router(lifespan=self._lifespan).lifespan(scope, receive, send)
             return
         handler = self._mounts.get(scope["path"].rstrip("/"), self._django)
-        with SpooledTemporaryFile(SPOOL_BYTES) as body:
+        tenant = await self._tenants.of(scope)
+        with SpooledTemporaryFile(SMALL_BYTES) as body:
             try:
-                await receive_body(scope, receive, body)
+                await receive_body(scope, receive, body, from_stranger=tenant.is_stranger)
             except ClientDisconnect:
                 return
             except Refusal as refusal:
@@ -50,7 +60,11 @@ class Application:
                 no_room = Unavailable("The server has no room for the request. Try again later.")
                 await _refuse(no_room, scope, receive, send)
             else:
-                await handler(scope, body, send)
+                # A small upload may unpack to a large one.
+                is_upload = Headers(scope=scope).get("content-type", "").startswith("multipart/")
+                with in_lane_of(tenant, is_large=is_upload or body.tell() > SMALL_BYTES):
+                    body.seek(0)
+                    await handler(scope, body, receive, send)
 
     @asynccontextmanager
     async def _lifespan(self, _: object) -> AsyncIterator[None]:
@@ -62,8 +76,9 @@ class Application:
                 await stack.enter_async_context(mount.lifespan())
             # Else each full collection would walk every imported module, and stall a request.
             gc.freeze()
+            sys.setswitchinterval(SWITCH_SECONDS)
             yield
 
 
 async def _refuse(refusal: Refusal, scope: Scope, receive: Receive, send: Send) -> None:
-    await JSONResponse(refusal.as_json(), refusal.status)(scope, receive, send)
+    await JSONResponse(refusal.as_json(), refusal.status, refusal.headers())(scope, receive, send)

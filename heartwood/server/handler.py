@@ -5,35 +5,20 @@ buffers streamed responses. A fixed pool keeps connections warm and bounds the w
 """
 
 import asyncio
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import IO, ParamSpec, TypeVar
+from collections.abc import Iterator
+from functools import partial
+from typing import IO
 
-from django.conf import settings
 from django.core import signals
 from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.db import close_old_connections
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
-from starlette.types import Message, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
-P = ParamSpec("P")
-T = TypeVar("T")
+from heartwood.server.pool import run_in_pool, run_request
 
-_pool = ThreadPoolExecutor(settings.REQUEST_THREADS, thread_name_prefix="request")
-
-
-async def run_in_pool(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Run database code from async code, with the connection clean-up that a request gets."""
-
-    def run() -> T:
-        close_old_connections()
-        try:
-            return function(*args, **kwargs)
-        finally:
-            close_old_connections()
-
-    return await asyncio.get_running_loop().run_in_executor(_pool, run)
+CHUNK_BYTES = 128 * 1024
 
 
 class PooledHandler(BaseHandler):
@@ -41,35 +26,24 @@ class PooledHandler(BaseHandler):
         super().__init__()
         self.load_middleware()
 
-    async def __call__(self, scope: Scope, body: IO[bytes], send: Send) -> None:
-        loop = asyncio.get_running_loop()
+    async def __call__(self, scope: Scope, body: IO[bytes], receive: Receive, send: Send) -> None:
+        response = await run_request(partial(self._respond, scope, body))
+        if isinstance(response, StreamingHttpResponse):
+            await _stream(response, receive, send)
+        else:
+            await send(_start(response))
+            await send({"type": "http.response.body", "body": response.content})
 
-        def send_and_wait(message: Message) -> None:
-            async def deliver() -> None:
-                await send(message)
-
-            asyncio.run_coroutine_threadsafe(deliver(), loop).result()
-
-        for message in await loop.run_in_executor(_pool, self._respond, scope, body, send_and_wait):
-            await send(message)
-
-    def _respond(
-        self, scope: Scope, body: IO[bytes], send_and_wait: Callable[[Message], None]
-    ) -> list[Message]:
-        """Return the messages that are still to be sent. A stream is sent from this thread."""
+    def _respond(self, scope: Scope, body: IO[bytes]) -> HttpResponse | StreamingHttpResponse:
         signals.request_started.send(sender=type(self), scope=scope)
         response = self._response_to(scope, body)
-        try:
-            if not isinstance(response, StreamingHttpResponse):
-                assert isinstance(response, HttpResponse)
-                response.headers.setdefault("Content-Length", str(len(response.content)))
-                return [_start(response), {"type": "http.response.body", "body": response.content}]
-            send_and_wait(_start(response))
-            for chunk in response:
-                send_and_wait({"type": "http.response.body", "body": chunk, "more_body": True})
-            return [{"type": "http.response.body"}]
-        finally:
-            response.close()
+        if isinstance(response, StreamingHttpResponse):
+            close_old_connections()
+            return response
+        assert isinstance(response, HttpResponse)
+        response.headers.setdefault("Content-Length", str(len(response.content)))
+        response.close()
+        return response
 
     def _response_to(self, scope: Scope, body: IO[bytes]) -> HttpResponseBase:
         try:
@@ -77,6 +51,30 @@ class PooledHandler(BaseHandler):
         except (UnicodeDecodeError, ValueError):
             return HttpResponse("The request's address or headers are malformed.", status=400)
         return self.get_response(request)
+
+
+async def _stream(response: StreamingHttpResponse, receive: Receive, send: Send) -> None:
+    """No thread waits for the client. So a stream may keep no cursor open between its chunks."""
+    disconnected = asyncio.ensure_future(receive())
+    parts = iter(response)
+    try:
+        await send(_start(response))
+        while not disconnected.done() and (chunk := await run_in_pool(_next_chunk, parts)):
+            await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        if not disconnected.done():
+            await send({"type": "http.response.body"})
+    finally:
+        disconnected.cancel()
+        await run_in_pool(response.close)
+
+
+def _next_chunk(parts: Iterator[bytes]) -> bytes:
+    chunk = bytearray()
+    for part in parts:
+        chunk += part
+        if len(chunk) >= CHUNK_BYTES:
+            break
+    return bytes(chunk)
 
 
 def _start(response: HttpResponseBase) -> Message:

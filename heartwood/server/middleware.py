@@ -4,6 +4,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.template.response import SimpleTemplateResponse
 from django.urls import resolve
 
+PROBES = ("/healthz", "/metrics")
+
 View = Callable[[HttpRequest], HttpResponseBase]
 
 
@@ -15,7 +17,7 @@ def machine_routes(get_response: View) -> View:
     """
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if not (request.path_info.startswith("/api/v1/") or request.path_info == "/healthz"):
+        if not (request.path_info.startswith("/api/v1/") or request.path_info in PROBES):
             return get_response(request)
         match = request.resolver_match = resolve(request.path_info)
         response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)

@@ -3,10 +3,12 @@
 import fcntl
 import io
 import os
+import resource
 import socket
 from argparse import ArgumentTypeError
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from tempfile import TemporaryDirectory
 
 import uvicorn
 from django.conf import settings
@@ -14,10 +16,15 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from uvicorn.supervisors import Multiprocess
 
+from heartwood import metrics
 from heartwood.management.base import has_unapplied_migrations
 
 MIGRATION_LOCK_ID = int.from_bytes(b"hwmigrat")
 SHUTDOWN_SECONDS = 30
+# Longer than a proxy keeps an idle connection (Caddy: two minutes), or a request that it sends
+# just as the server closes one would fail.
+IDLE_SECONDS = 130
+OPEN_FILES = 65_536
 
 
 def port_number(value: str) -> int:
@@ -65,21 +72,26 @@ def _migration_lock() -> Iterator[None]:
             yield
         return
     with connection.cursor() as cursor:
+        cursor.execute("SHOW lock_timeout")
+        (usual_patience,) = cursor.fetchone()
         cursor.execute("SET lock_timeout = 0")
         cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK_ID])
         try:
             yield
         finally:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK_ID])
-            cursor.execute("RESET lock_timeout")
+            cursor.execute("SELECT set_config('lock_timeout', %s, false)", [usual_patience])
 
 
 def serve(listener: socket.socket, *, workers: int) -> None:
     connection.close()
+    _allow_many_connections()
     config = uvicorn.Config(
         "heartwood.asgi:application",
         workers=workers,
+        http="heartwood.server.connection:WatchedConnection",
         lifespan="on",
+        timeout_keep_alive=IDLE_SECONDS,
         ws="none",
         log_config=None,
         # Addresses can hold search words and one-time links.
@@ -90,9 +102,18 @@ def serve(listener: socket.socket, *, workers: int) -> None:
         timeout_worker_healthcheck=60,
     )
     if workers > 1:
-        Multiprocess(config, sockets=[listener]).run()
+        with TemporaryDirectory(prefix="heartwood-metrics-") as folder:
+            os.environ[metrics.SHARED_FOLDER] = folder
+            Multiprocess(config, sockets=[listener]).run()
         return
     server = uvicorn.Server(config)
     server.run(sockets=[listener])
     if not server.started:
         raise CommandError("The server could not start. The log above says where it failed.")
+
+
+def _allow_many_connections() -> None:
+    """Under the usual limit of 1,024 files, or 256 on macOS, one client could take them all."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import close_old_connections
 
-from heartwood import background
+from heartwood import broker
 from judge import tasks
 from judge.calls import outbox
 from judge.models import JudgedRecall
@@ -41,5 +41,5 @@ def _deliver(batch: Sequence[JudgedRecall]) -> None:
     expires = max(judged.deadline for judged in batch)
     if not settings.REDIS_URL:
         tasks.send(*decision_ids)
-    elif not background.publish(tasks.send, *decision_ids, queue=tasks.QUEUE, expires=expires):
+    elif not broker.publish(tasks.send, *decision_ids, queue=tasks.QUEUE, expires=expires):
         outbox.settle({judged.id: Reply(reason=Reason.NO_BROKER) for judged in batch})

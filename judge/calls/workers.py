@@ -7,18 +7,18 @@ from contextlib import suppress
 import redis
 from django.conf import settings
 
+from heartwood import broker
 from judge.calls import client
 from judge.policies import configured_destination
 
 ANNOUNCE_SECONDS = 5
-REDIS_TIMEOUT_SECONDS = 0.5
 
 
 def keep_announcing() -> None:
     def announce() -> None:
         while True:
-            with suppress(redis.RedisError), _broker() as broker:
-                broker.set(_ready_key(), 1, ex=3 * ANNOUNCE_SECONDS)
+            with suppress(redis.RedisError), broker.client() as store:
+                store.set(_ready_key(), 1, ex=3 * ANNOUNCE_SECONDS)
             time.sleep(ANNOUNCE_SECONDS)
 
     if client.has_key():
@@ -30,8 +30,8 @@ def problem() -> str | None:
     if not settings.REDIS_URL:
         return None if client.has_key() else "No worker has a key: TYPESAFE_API_KEY is not set."
     try:
-        with _broker() as broker:
-            if broker.exists(_ready_key()):
+        with broker.client() as store:
+            if store.exists(_ready_key()):
                 return None
     except redis.RedisError:
         return "The broker does not answer, so no worker can be reached."
@@ -43,12 +43,3 @@ def problem() -> str | None:
 
 def _ready_key() -> str:
     return f"heartwood:judge:ready:{configured_destination()}"
-
-
-def _broker() -> redis.Redis:
-    return redis.Redis.from_url(
-        settings.REDIS_URL,
-        socket_timeout=REDIS_TIMEOUT_SECONDS,
-        socket_connect_timeout=REDIS_TIMEOUT_SECONDS,
-        retry=None,
-    )

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from heartwood.unicode import normalized
+
 # Control and format characters, and lone surrogates.
 UNSEEN_CATEGORIES = {"Cc", "Cf", "Cs"}
 # Letters and marks that draw nothing either: fillers, the grapheme joiner, variation selectors.
@@ -25,7 +27,7 @@ def normalize(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text
     plain = text.translate({ord(character): _plain(character) for character in set(text)})
-    return unicodedata.normalize("NFKC", plain)
+    return normalized("NFKC", plain)
 
 
 @lru_cache(maxsize=8192)

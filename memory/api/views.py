@@ -14,11 +14,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from heartwood.errors import Invalid, NotFound, RateLimited, Refusal, Unauthenticated, WrongMethod
+from heartwood.errors import (
+    Invalid,
+    NotFound,
+    Refusal,
+    TooLarge,
+    WrongMethod,
+)
 from heartwood.server.body import request_too_large
 from memory.access import Access
 from memory.api.schema import error_responses
 from memory.authentication import authenticate
+from memory.text.json_size import MAX_VALUES, has_more_values
+from memory.tools.metering import Meter
 from memory.tools.registry import find_tool
 from memory.tools.tool import Tool, database_faults_as_unavailable
 
@@ -41,6 +49,16 @@ class ToolView(APIView):
     content_negotiation_class = AlwaysJson
     http_method_names = ["post"]
 
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        meter = Meter()
+        try:
+            response = super().dispatch(request, *args, **kwargs)
+        except Exception:
+            meter.stop(self.tool.name, 500)
+            raise
+        meter.stop(self.tool.name, response.status_code, self.response.data)
+        return response
+
     def post(self, request: Request) -> Response:
         assert isinstance(request.auth, Access)
         # The body is JSON whatever its Content-Type says, so that a plain `curl -d` works.
@@ -53,7 +71,7 @@ class ToolView(APIView):
     def handle_exception(self, exc: Exception) -> Response:
         if not isinstance(exc, Refusal):
             return super().handle_exception(exc)
-        return Response(exc.as_json(), status=exc.status, headers=headers_for(exc))
+        return Response(exc.as_json(), status=exc.status, headers=exc.headers())
 
 
 def view_for(tool: Tool) -> Callable[..., HttpResponseBase]:
@@ -67,12 +85,6 @@ def view_for(tool: Tool) -> Callable[..., HttpResponseBase]:
     bare_view = type(f"{tool.name}_view", (ToolView,), {"tool": tool})
     view_class: type[ToolView] = extend_schema_view(post=document)(bare_view)
     return view_class.as_view()
-
-
-def headers_for(refusal: Refusal) -> dict[str, str]:
-    if isinstance(refusal, RateLimited):
-        return {"Retry-After": str(refusal.retry_after)}
-    return {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else {}
 
 
 @csrf_exempt
@@ -95,7 +107,10 @@ def _body(request: Request) -> bytes:
 
 def parse_json(body: bytes) -> object:
     try:
-        return json.loads(body.strip() or b"{}", parse_constant=_refuse_constant)
+        text = body.decode(json.detect_encoding(body), "surrogatepass")
+        if has_more_values(text):
+            raise TooLarge(f"A request may hold at most {MAX_VALUES:,} JSON values.")
+        return json.loads(text.strip() or "{}", parse_constant=_refuse_constant)
     except RecursionError:
         raise Invalid("The request's JSON is nested too deeply.") from None
     except ValueError as error:

@@ -54,7 +54,9 @@ def _empty_journal() -> bool:
         try:
             # A checkpoint does not wait for another that is running, so it takes a few tries.
             for _ in range(TRIES):
-                is_busy, _, _ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                # Before SQLite 3.51.3, a checkpoint that meets a write can lose that write.
+                with connection.holding_back_writers():  # type: ignore[attr-defined]
+                    is_busy, _, _ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
                 if not is_busy:
                     return True
                 time.sleep(SECONDS_BETWEEN_TRIES)

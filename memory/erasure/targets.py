@@ -1,6 +1,5 @@
 """What is to be erased, and whether the actor may erase it."""
 
-import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 from uuid import UUID
@@ -9,6 +8,7 @@ from django.db.models import QuerySet
 
 from heartwood.actor import Actor, ActorKind
 from heartwood.errors import Forbidden, Invalid, NotFound
+from heartwood.unicode import normalized
 from memory.access import access_for_person
 from memory.models import PERSONAL, Note, Revision, Space
 from memory.text.bodies import unstorable
@@ -100,4 +100,4 @@ def _user(spaces: QuerySet[Space], username: str) -> Target:
 
 def _canonical(subject: str) -> str:
     """Accents stay, as they may be all that tells two people apart."""
-    return " ".join(unicodedata.normalize("NFKC", subject).casefold().split())
+    return " ".join(normalized("NFKC", subject).casefold().split())

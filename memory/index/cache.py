@@ -3,10 +3,10 @@
 import threading
 from collections import OrderedDict
 from uuid import UUID
-from weakref import WeakValueDictionary
 
 from django.conf import settings
 
+from heartwood.locks import Locks
 from memory.access import Access, OpenSpace
 from memory.index.corpus import Corpus
 from memory.index.embedder import Embedder
@@ -22,7 +22,7 @@ _CorpusKey = tuple[int, frozenset[tuple[UUID, UUID, str, int]]]
 class IndexCache:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._loading: WeakValueDictionary[UUID, threading.Lock] = WeakValueDictionary()
+        self._loading = Locks()
         self._indexes: OrderedDict[UUID, SpaceIndex] = OrderedDict()
         self._corpora: OrderedDict[_CorpusKey, Corpus] = OrderedDict()
         self.nbytes = 0
@@ -54,9 +54,7 @@ class IndexCache:
 
     def _index(self, space: OpenSpace, embedder: Embedder | None) -> SpaceIndex:
         model_id = embedder.id if embedder else ""
-        with self._lock:
-            loading = self._loading.setdefault(space.id, threading.Lock())
-        with loading:
+        with self._loading.of(space.id):
             index = self._indexes.get(space.id)
             if index is None or (index.epoch, index.model_id) != (space.epoch, model_id):
                 index = SpaceIndex(space.epoch, model_id)

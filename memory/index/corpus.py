@@ -4,24 +4,35 @@ Everything downstream sees only a corpus. So a note that the caller may not read
 returned, and cannot sway a word's weight, a neighbour's score or what counts as superseded.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numkong
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.access import Access
 from memory.index.embedder import Vector
+from memory.index.postings import ABSENT, Rows, ranges
 from memory.index.segments import Segment, owners_of_passages
-from memory.index.table import ABSENT, Floats, Mask, Rows, Selection
+from memory.index.table import Floats, Mask, Selection
 from memory.text.keywords import term_key
+
+
+class Occurrences(NamedTuple):
+    """The passage and the note of each occurrence of a term. Those of one note are together."""
+
+    passages: Rows
+    notes: Rows
 
 
 class Corpus:
     """Its rows are in thread order: a note's neighbours in its thread are the rows beside it."""
 
     def __init__(self, segments: Sequence[Segment], access: Access) -> None:
-        self._segments = segments or [Segment.of([], 0)]
+        self._segments = segments or [Segment.empty()]
         tables = [segment.notes for segment in self._segments]
         threads, positions, levels = (
             np.concatenate([table[column] for table in tables])
@@ -86,24 +97,36 @@ class Corpus:
         cosines /= np.linalg.norm(query.astype(np.float32))
         return cosines
 
-    def occurrences(self, term: str) -> tuple[Rows, Rows]:
-        """The passage and the note of each occurrence. Those of one note are together."""
-        key = term_key(term)
+    def occurrences(self, terms: Iterable[str]) -> dict[str, Occurrences]:
+        """Each segment is searched once for all the terms, since there may be hundreds of both."""
+        terms = list(dict.fromkeys(terms))
+        keys = np.array(list(map(term_key, terms)), dtype=np.int64)
+        found = [segment.terms.rows_with_each(keys) for segment in self._segments]
         passages = np.concatenate(
-            [
-                segment.terms.rows_with(key) + start
-                for segment, start in zip(self._segments, self._starts, strict=False)
-            ],
+            [rows + start for (rows, _), start in zip(found, self._starts, strict=False)],
             dtype=np.intp,
         )
+        counts = np.array([counts for _, counts in found])
+        if len(found) > 1:
+            starts = (counts.cumsum() - counts.ravel()).reshape(counts.shape)
+            passages = passages.take(ranges(starts.T.ravel(), counts.T.ravel()))
+        ends = counts.sum(axis=0).cumsum()
         rows = self.note_of_passage.take(passages)
-        readable = rows != ABSENT
-        return (passages, rows) if readable.all() else (passages[readable], rows[readable])
+        if len(hidden := np.flatnonzero(rows == ABSENT)):
+            passages, rows = np.delete(passages, hidden), np.delete(rows, hidden)
+            ends -= hidden.searchsorted(ends)
+        return {
+            term: Occurrences(passages[start:end], rows[start:end])
+            for term, (start, end) in zip(terms, pairwise([0, *ends.tolist()]), strict=True)
+        }
+
+    def holding(self, occurrences: Occurrences) -> Mask:
+        holds = np.zeros(len(self), dtype=np.bool_)
+        holds[occurrences.notes] = True
+        return holds
 
     def notes_with(self, term: str) -> Mask:
-        found = np.zeros(len(self), dtype=np.bool_)
-        found[self.occurrences(term)[1]] = True
-        return found
+        return self.holding(self.occurrences([term])[term])
 
     def best_of_passages(self, values: Floats) -> Floats:
         best: Floats = values.take(self._first_passage)
@@ -114,9 +137,9 @@ class Corpus:
     def passages_of(self, row: int) -> slice:
         return slice(int(self._first_passage[row]), int(self._end_passage[row]))
 
-    def spans_of(self, row: int) -> list[tuple[int, int]]:
+    def spans_of(self, row: int) -> NDArray[np.int32]:
+        """The start and end of each of the note's passages."""
         passages = self.passages_of(row)
         number = int(np.searchsorted(self._starts, passages.start, "right")) - 1
         offset = self._starts[number]
-        spans = self._segments[number].spans[passages.start - offset : passages.stop - offset]
-        return [(start, end) for start, end in spans.tolist()]
+        return self._segments[number].spans[passages.start - offset : passages.stop - offset]

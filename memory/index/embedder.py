@@ -9,7 +9,14 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from memory.index.model_files import ENGLISH_BERT_VOCABULARY, Shelf, loading, locate, session_for
+from memory.index.model_files import (
+    ENGLISH_BERT_VOCABULARY,
+    Shelf,
+    external_data,
+    loading,
+    locate,
+    session_for,
+)
 
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 MAX_TOKENS = 512
@@ -67,9 +74,12 @@ class OnnxEmbedder:
 
         with weights.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256")
+        for data in external_data(name, weights).values():
+            with data.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
         # Two models may share a name or a width, and one model may be used in two ways.
         digest.update(profile.usage.encode())
-        self.id = f"{Path(name).name[:150]}@{digest.hexdigest()[:16]}"
+        self.id = f"{Path(name).name.partition('@')[0][:150]}@{digest.hexdigest()[:16]}"
         self.profile = profile
         self._tokenizer = Tokenizer.from_file(tokenizer).compile()
         self.reads_only_english = self._tokenizer.get_vocab_size() == ENGLISH_BERT_VOCABULARY
@@ -107,7 +117,7 @@ class OnnxEmbedder:
 
 def load_embedder(name: str) -> Embedder:
     """Load a local folder or a hub model."""
-    profile = PROFILES.get(name, Profile())
+    profile = PROFILES.get(name.partition("@")[0], Profile())
     if settings.RELEVANCE_FLOOR is not None:
         profile = replace(profile, floor=settings.RELEVANCE_FLOOR)
     with loading(f"The embedding model {name}"):

@@ -1,6 +1,7 @@
 """Finds a model's files, runs it with ONNX Runtime, and keeps it loaded."""
 
 import logging
+import mmap
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,11 @@ logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 60
 ENGLISH_BERT_VOCABULARY = 30_522
+# A model's authors may replace its files. Servers installed at different times must still agree.
+TESTED_REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+}
 
 Loaded = TypeVar("Loaded")
 
@@ -25,16 +31,18 @@ def locate(name: str, *wanted: Sequence[str]) -> list[Path]:
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     folder = Path(name).expanduser()
+    repository, _, revision = name.partition("@")
+    revision = revision or TESTED_REVISIONS.get(name, "main")
 
     def in_folder(file: str) -> object:
         return str(folder / file) if (folder / file).is_file() else None
 
     def in_cache(file: str) -> object:
-        return try_to_load_from_cache(name, file)
+        return try_to_load_from_cache(repository, file, revision=revision)
 
     def on_hub(file: str) -> object:
         try:
-            return hf_hub_download(name, file)
+            return hf_hub_download(repository, file, revision=revision)
         except RemoteEntryNotFoundError:
             return None
 
@@ -46,6 +54,25 @@ def locate(name: str, *wanted: Sequence[str]) -> list[Path]:
         if len(paths := [path for files in wanted if (path := first(find, files))]) == len(wanted):
             return paths
     raise FileNotFoundError("it needs " + " and ".join(f"a {files[-1]}" for files in wanted))
+
+
+def external_data(name: str, graph: Path) -> dict[str, Path]:
+    """The files in which a graph keeps weights outside itself, by its names for them."""
+    with graph.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if content.find(b"location") < 0:
+            return {}
+    import onnx
+
+    tensors = onnx.load(graph, load_external_data=False).graph.initializer
+    entries = (entry for tensor in tensors for entry in tensor.external_data)
+    files = sorted({entry.value for entry in entries if entry.key == "location"})
+    folder = "onnx/" if graph.parent.name == "onnx" else ""
+    return {
+        file: graph.with_name(file)
+        if graph.with_name(file).is_file()
+        else locate(name, [folder + file])[0]
+        for file in files
+    }
 
 
 def session_for(graph: Path | bytes) -> Any:

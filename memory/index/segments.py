@@ -11,26 +11,21 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.index.table import (
-    Floats,
-    Mask,
-    NoteFacts,
-    NoteTable,
-    Postings,
-    Rows,
-    Selection,
-    renumbering,
-)
+from memory.index.postings import Postings, Rows, renumbering
+from memory.index.table import Floats, Mask, NoteTable, Selection
 
 MAX_PASSAGES = 32_768
 MERGE_RATIO = 3
 
 
-class PassageFacts(NamedTuple):
-    start: int
-    end: int
-    terms: bytes
-    vector: bytes  # Empty until the current model has embedded it.
+class PassageColumns(NamedTuple):
+    starts: Sequence[int] = ()
+    ends: Sequence[int] = ()
+    terms: Sequence[bytes] = ()
+    vectors: Sequence[bytes] = ()  # Empty until the current model has embedded it.
+
+    def term_counts(self) -> Rows:
+        return np.fromiter(map(len, self.terms), dtype=np.intp, count=len(self.terms)) // 8
 
 
 @dataclass(frozen=True)
@@ -46,24 +41,29 @@ class Segment:
     terms: Postings
 
     @classmethod
-    def of(cls, notes: Sequence[tuple[NoteFacts, list[PassageFacts]]], width: int) -> Self:
-        passages = [passage for _, passages in notes for passage in passages]
+    def of(cls, notes: NoteTable, owners: Rows, passages: PassageColumns, width: int) -> Self:
+        """`owners` has the row in `notes` of each passage."""
+        missing = bytes(width)
         vectors = np.frombuffer(
-            b"".join(passage.vector or bytes(width) for passage in passages), dtype=np.int8
-        ).reshape(len(passages), width)
+            b"".join([vector or missing for vector in passages.vectors]), dtype=np.int8
+        ).reshape(len(owners), width)
         norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32), dtype=np.float32)
         return cls(
-            notes=NoteTable.of([facts for facts, _ in notes]),
+            notes=notes,
             alive=np.ones(len(notes), dtype=np.bool_),
-            note_of_passage=_repeat_rows(len(passages) for _, passages in notes),
-            spans=np.array([passage[:2] for passage in passages], dtype=np.int32).reshape(-1, 2),
+            note_of_passage=owners,
+            spans=np.array([passages.starts, passages.ends], dtype=np.int32).T,
             vectors=vectors,
             inverse_norms=np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0),
             terms=Postings.sorted(
-                np.frombuffer(b"".join(passage.terms for passage in passages), dtype="<i8"),
-                _repeat_rows(len(passage.terms) // 8 for passage in passages),
+                np.frombuffer(b"".join(passages.terms), dtype="<i8"),
+                np.repeat(np.arange(len(owners), dtype=np.int32), passages.term_counts()),
             ),
         )
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls.of(NoteTable.of([]), np.zeros(0, dtype=np.int32), PassageColumns(), 0)
 
     @classmethod
     def merge(cls, segments: Sequence["Segment"]) -> Self:
@@ -119,8 +119,3 @@ def with_segment(segments: Iterable[Segment], new: Segment) -> tuple[Segment, ..
     ):
         stack[-2:] = [Segment.merge(stack[-2:])]
     return tuple(stack)
-
-
-def _repeat_rows(counts: Iterable[int]) -> NDArray[np.int32]:
-    repeats = np.fromiter(counts, dtype=np.int32)
-    return np.repeat(np.arange(len(repeats), dtype=np.int32), repeats)

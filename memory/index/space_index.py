@@ -3,53 +3,52 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
 import numpy as np
-from django.db.models import Case, Q, When
-from django.db.models.functions import Left
+from django.db.models import BinaryField, Case, F, Q, TextField, Value, When
+from django.db.models.functions import Cast, Greatest, Left
 
 from memory.access import OpenSpace
 from memory.index.embedder import Embedder
-from memory.index.segments import PassageFacts, Segment, with_segment
-from memory.index.table import NoteFacts, id_key
+from memory.index.segments import PassageColumns, Segment, with_segment
+from memory.index.table import NoteFacts, NoteTable, id_key
 from memory.models import Passage
-from memory.text.speakers import OPENING_CHARS, speaker_of
+from memory.text.speakers import OPENING_CHARS
 
-CHUNK = 4096
+PASSAGES_A_CHUNK = 8192
 
-_LABEL_COLUMNS = {
-    "note_id": "note_id",
-    "revision_id": "note__current_id",
-    "note_class": "note__note_class",
-    "position": "note__position",
+
+def _as_text(path: str) -> Cast:
+    return Cast(path, TextField())
+
+
+_WRITTEN_AT = Greatest("note__created_at", "note__current__created_at")
+_OPENS_A_TURN = Q(start=0) & ~Q(note__current__thread="")
+_FACTS: dict[str, Any] = {
+    "note_id": _as_text("note_id"),
+    "revision_id": _as_text("note__current_id"),
+    "is_scheduled": Case(When(note__current__occurred_at__gt=_WRITTEN_AT, then=1), default=0),
+    "note_class": F("note__note_class"),
+    "position": F("note__position"),
+    "asks": F("asks"),
+    "opening": Case(When(_OPENS_A_TURN, then=Left("note__current__body", OPENING_CHARS))),
     **{
-        name: f"note__current__{name}"
-        for name in (
-            "occurred_at",
-            "expires_at",
-            "kind",
-            "classification",
-            "category",
-            "tags",
-        )
+        name: _as_text(f"note__current__{name}")
+        for name in ("occurred_at", "expires_at", "tags", "supersedes")
+    },
+    **{
+        name: F(f"note__current__{name}")
+        for name in ("kind", "classification", "category", "thread")
     },
 }
-_NOTE_COLUMNS = (
-    *_LABEL_COLUMNS.values(),
-    "note__current__thread",
-    "note__current__supersedes",
-    "note__trashed_at",
-    "asks",
-    "opening",
-)
-_OPENING_OF_A_TURN = Case(
-    When(Q(start=0) & ~Q(note__current__thread=""), then=Left("note__current__body", OPENING_CHARS))
-)
-_PASSAGE_COLUMNS = ("start", "end", "terms", "model", "vector")
+_WIDTH = len(NoteFacts._fields)
+
+# A row for each of one note's passages: the note's facts, the passage, and when it was trashed.
+_NoteRows = list[tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -72,49 +71,48 @@ def caught_up(index: SpaceIndex, space: OpenSpace, embedder: Embedder | None) ->
     which does no harm.
     """
     segments = index.segments
-    changes = _changed_notes(space.id, since=index.version, model_id=index.model_id)
-    while chunk := list(islice(changes, CHUNK)):
+    for notes in _changed_notes(space.id, since=index.version, model_id=index.model_id):
         if index.segments:
-            keys = np.array([id_key(facts.note_id) for facts, _ in chunk], dtype=np.int64)
+            keys = np.array([id_key(UUID(rows[0][0])) for rows in notes], dtype=np.int64)
             segments = tuple(segment.without(keys) for segment in segments)
-        present = [(facts, passages) for facts, passages in chunk if passages]
-        segments = with_segment(segments, Segment.of(present, embedder.width if embedder else 0))
+        if present := [rows for rows in notes if rows[0][-1] is None]:
+            width = embedder.width if embedder else 0
+            segments = with_segment(segments, _segment_of(present, space.id, width))
+    segments = tuple(segment for segment in segments if len(segment))
     return SpaceIndex(index.epoch, index.model_id, space.version, segments)
 
 
-def _changed_notes(
-    space_id: UUID, *, since: int, model_id: str
-) -> Iterator[tuple[NoteFacts, list[PassageFacts]]]:
-    """Each note with its passages, or with none if it is in the trash.
-
-    It is one query, so that a note's labels and its passages come from the same moment.
-    """
+def _changed_notes(space_id: UUID, *, since: int, model_id: str) -> Iterator[list[_NoteRows]]:
+    """It is one query, so that a note's labels and its passages come from the same moment."""
+    vector = Case(
+        When(model=model_id, then="vector"), default=Value(b""), output_field=BinaryField()
+    )
     rows = (
         Passage.objects.filter(note__space_id=space_id, note__version__gt=since)
         .order_by("note__version", "note__position", "start")
-        .annotate(opening=_OPENING_OF_A_TURN)
-        .values_list(*_NOTE_COLUMNS, *_PASSAGE_COLUMNS)
+        .values_list(
+            *(_FACTS[name] for name in NoteFacts._fields),
+            *("start", "end", "terms", vector, _as_text("note__trashed_at")),
+        )
     )
-    for _, group in groupby(rows.iterator(CHUNK), key=itemgetter(0)):
-        yield _note_from(list(group), space_id, model_id)
+    notes, passages = [], 0
+    for _, group in groupby(rows.iterator(PASSAGES_A_CHUNK), key=itemgetter(0)):
+        notes.append(list(group))
+        if (passages := passages + len(notes[-1])) >= PASSAGES_A_CHUNK:
+            yield notes
+            notes, passages = [], 0
+    if notes:
+        yield notes
 
 
-def _note_from(
-    rows: list[tuple[Any, ...]], space_id: UUID, model_id: str
-) -> tuple[NoteFacts, list[PassageFacts]]:
-    *labels, thread, supersedes, trashed_at, asks, _ = rows[-1][: -len(_PASSAGE_COLUMNS)]
-    opening = rows[0][len(_NOTE_COLUMNS) - 1]
-    passages = [
-        PassageFacts(start, end, terms, vector if model == model_id else b"")
-        for *_, start, end, terms, model, vector in rows
-    ]
-    facts = NoteFacts(
-        **dict(zip(_LABEL_COLUMNS, labels, strict=True)),
-        space=id_key(space_id),
-        thread=thread and f"{space_id.int} {thread}",
-        supersedes=[UUID(target) for target in supersedes],
-        length=sum(len(passage.terms) for passage in passages) // 8,
-        asks=asks,
-        speaker=speaker_of(opening) if opening else "",
+def _segment_of(notes: list[_NoteRows], space_id: UUID, width: int) -> Segment:
+    # A note asks if its last passage does.
+    facts = [(*rows[0][: _WIDTH - 1], rows[-1][_WIDTH - 1]) for rows in notes]
+    passages = PassageColumns(
+        *zip(*(row[_WIDTH:-1] for rows in notes for row in rows), strict=True)
     )
-    return facts, [] if trashed_at else passages
+    owners = np.repeat(np.arange(len(notes), dtype=np.int32), list(map(len, notes)))
+    lengths = np.bincount(owners, passages.term_counts())
+    return Segment.of(
+        NoteTable.of(facts, space_id=space_id, lengths=lengths), owners, passages, width
+    )

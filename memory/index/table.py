@@ -1,30 +1,33 @@
 """Notes' labels as columns, so that a filter costs one pass however many notes there are."""
 
+import json
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.index.postings import Postings, Rows, renumbering
 from memory.models import Kind, NoteClass
 from memory.text.keywords import label_key, term_key
+from memory.text.speakers import speaker_of
 
-Rows = NDArray[np.integer[Any]]
+T = TypeVar("T")
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.floating[Any]]
 
-ABSENT = -1
 NEVER = np.iinfo(np.int64).max
 KINDS: list[str] = Kind.values
 CLASSES: list[str] = NoteClass.values
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NO_SPACE = UUID(int=0)
 
 
 def microseconds(moment: datetime) -> int:
@@ -35,68 +38,50 @@ def id_key(id_: UUID) -> int:
     return int.from_bytes(id_.bytes[8:], signed=True)
 
 
-@dataclass(frozen=True)
-class Postings:
-    """Which rows have which key: pairs sorted by key. A pair may repeat."""
-
-    keys: NDArray[np.int64]
-    rows: NDArray[np.int32]
-
-    @classmethod
-    def sorted(cls, keys: NDArray[np.int64], rows: Rows) -> Self:
-        order = np.argsort(keys, kind="stable")
-        return cls(keys[order], rows[order].astype(np.int32, copy=False))
-
-    @classmethod
-    def of(cls, keys_by_row: Iterable[Iterable[int]]) -> Self:
-        pairs = [(key, row) for row, keys in enumerate(keys_by_row) for key in keys]
-        keys, rows = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
-        return cls.sorted(keys, rows)
-
-    @classmethod
-    def join(cls, parts: Sequence["Postings"], sizes: Sequence[int], new_rows: Rows) -> Self:
-        """Lay the parts' rows end to end, and renumber them. `ABSENT` drops a row."""
-        starts = np.cumsum([0, *sizes[:-1]])
-        rows = np.concatenate(
-            [new_rows[start:].take(part.rows) for part, start in zip(parts, starts, strict=True)]
-        )
-        kept = rows != ABSENT
-        return cls.sorted(np.concatenate([part.keys for part in parts])[kept], rows[kept])
-
-    def rows_with(self, key: int) -> NDArray[np.int32]:
-        return self.rows[self.keys.searchsorted(key) : self.keys.searchsorted(key, "right")]
-
-    @property
-    def nbytes(self) -> int:
-        return self.keys.nbytes + self.rows.nbytes
-
-
-def renumbering(chosen: Rows, total: int) -> NDArray[np.intp]:
-    """For each of `total` old rows, its place in `chosen`, or `ABSENT`."""
-    new_rows = np.full(total, ABSENT, dtype=np.intp)
-    new_rows[chosen] = np.arange(len(chosen))
-    return new_rows
-
-
 class NoteFacts(NamedTuple):
-    """One row of a `NoteTable`, before it is packed."""
+    """One row of a `NoteTable`, before it is packed.
 
-    note_id: UUID
-    revision_id: UUID
-    occurred_at: datetime
+    IDs, times in UTC and JSON lists are still text. Making an object of each would take most of
+    the time that a large space needs to load.
+    """
+
+    note_id: str
+    revision_id: str
+    occurred_at: str
+    expires_at: str | None = None
+    is_scheduled: bool = False  # It was dated in the future when it was written.
     kind: str = Kind.SEMANTIC
     note_class: str = NoteClass.NOTE
     classification: int = 0
     category: str = ""
-    tags: Sequence[str] = ()
-    supersedes: Sequence[UUID] = ()
-    expires_at: datetime | None = None
-    thread: str = ""  # Unique over all spaces.
-    space: int = 0  # The `id_key` of its ID.
+    tags: str = "[]"
+    supersedes: str = "[]"
+    thread: str = ""
     position: int = 0
-    length: int = 0
+    opening: str | None = None  # Of a note in a thread.
     asks: bool = False
-    speaker: str = ""
+
+
+def _converted(convert: Callable[[Any], T], values: Sequence[Any]) -> Iterator[T]:
+    """Labels repeat, so each different one is converted once."""
+    return map({value: convert(value) for value in set(values)}.__getitem__, values)
+
+
+def _ids(texts: Sequence[str]) -> NDArray[Any]:
+    return np.frombuffer(bytes.fromhex("".join(texts).replace("-", "")), dtype="V16")
+
+
+def _moments(texts: Sequence[str | None]) -> NDArray[np.int64]:
+    moments = np.array([text and text.partition("+")[0] for text in texts], dtype="datetime64[us]")
+    return np.where(np.isnat(moments), NEVER, moments.view(np.int64))
+
+
+def _listed(key: Callable[[str], int], lists: Sequence[str]) -> Postings:
+    return Postings.of(_converted(lambda text: list(map(key, json.loads(text))), lists))
+
+
+def _speaker_key(opening: str | None) -> int:
+    return term_key(speaker) if opening and (speaker := speaker_of(opening)) else 0
 
 
 class NoteTable:
@@ -110,38 +95,42 @@ class NoteTable:
         self.supersedes = supersedes
 
     @staticmethod
-    def of(notes: Sequence[NoteFacts]) -> "NoteTable":
-        def column(values: Iterable[object], dtype: Any) -> NDArray[Any]:
-            return np.array(list(values), dtype=dtype)
+    def of(
+        notes: Sequence[tuple[Any, ...]], *, space_id: UUID = _NO_SPACE, lengths: Any = 0
+    ) -> "NoteTable":
+        """Each of `notes` has the fields of `NoteFacts`. `lengths` count their keywords."""
+        facts = dict(zip(NoteFacts._fields, zip(*notes, strict=True), strict=False))
+        given = defaultdict(tuple, facts)
 
+        def column(name: str, convert: Callable[[Any], int], dtype: Any) -> NDArray[Any]:
+            return np.fromiter(_converted(convert, given[name]), dtype, len(notes))
+
+        def thread_key(thread: str) -> int:
+            return term_key(f"{space_id.int} {thread}") if thread else 0
+
+        note_ids = _ids(given["note_id"])
         columns = {
-            "note_id": column((note.note_id.bytes for note in notes), "V16"),
-            "revision_id": column((note.revision_id.bytes for note in notes), "V16"),
-            "key": column((id_key(note.note_id) for note in notes), np.int64),
-            "classification": column((note.classification for note in notes), np.uint8),
-            "kind": column((KINDS.index(note.kind) for note in notes), np.uint8),
-            "class": column((CLASSES.index(note.note_class) for note in notes), np.uint8),
-            "category": column((label_key(note.category) for note in notes), np.int64),
-            "thread": column(
-                ((note.thread and term_key(note.thread)) or 0 for note in notes), np.int64
-            ),
-            "space": column((note.space for note in notes), np.int64),
-            "position": column((note.position for note in notes), np.int64),
-            "occurred_at": column((microseconds(note.occurred_at) for note in notes), np.int64),
-            "expires_at": column(
-                (microseconds(note.expires_at) if note.expires_at else NEVER for note in notes),
-                np.int64,
-            ),
-            "length": column((note.length for note in notes), np.float32),
-            "asks": column((note.asks for note in notes), np.bool_),
-            "speaker": column(
-                (term_key(note.speaker) if note.speaker else 0 for note in notes), np.int64
-            ),
+            "note_id": note_ids,
+            "revision_id": _ids(given["revision_id"]),
+            "key": note_ids.view(">i8")[1::2].astype(np.int64),
+            "classification": np.array(given["classification"], np.uint8),
+            "kind": column("kind", KINDS.index, np.uint8),
+            "class": column("note_class", CLASSES.index, np.uint8),
+            "category": column("category", label_key, np.int64),
+            "thread": column("thread", thread_key, np.int64),
+            "space": np.full(len(notes), id_key(space_id), np.int64),
+            "position": np.array(given["position"], np.int64),
+            "occurred_at": _moments(given["occurred_at"]),
+            "expires_at": _moments(given["expires_at"]),
+            "is_scheduled": np.array(given["is_scheduled"], np.bool_),
+            "length": np.full(len(notes), lengths, np.float32),
+            "asks": np.array(given["asks"], np.bool_),
+            "speaker": column("opening", _speaker_key, np.int64),
         }
         return NoteTable(
             columns,
-            tags=Postings.of(map(label_key, note.tags) for note in notes),
-            supersedes=Postings.of(map(id_key, note.supersedes) for note in notes),
+            tags=_listed(label_key, given["tags"]),
+            supersedes=_listed(lambda target: id_key(UUID(target)), given["supersedes"]),
         )
 
     def __len__(self) -> int:
@@ -166,18 +155,37 @@ class NoteTable:
         rows = np.flatnonzero(self["key"] == id_key(note_id)).tolist()
         return next((row for row in rows if self.note_id(row) == note_id), None)
 
+    def successors_of(self, row: int) -> list[int]:
+        """The notes in this table that supersede that one."""
+        return list(self.supersedes.rows_with(self.value("key", row)).tolist())
+
     def successor_of(self, row: int) -> int | None:
-        """The first note in this table to retire that one."""
-        successors = self.supersedes.rows_with(self.value("key", row)).tolist()
-        return min(successors, key=self.occurred_at, default=None)
+        """The first of them to retire it."""
+        return min(self.successors_of(row), key=self.occurred_at, default=None)
+
+    def superseded_then(self, moment: datetime) -> Mask:
+        """Which notes were retired at that moment. A successor outside this table retires none."""
+        return self._retired_at <= microseconds(moment)
+
+    def superseded_now(self, now: datetime) -> Mask:
+        """A clock that steps back revives nothing: only a scheduled successor waits for it."""
+        return self._retired_by_the_clock_at <= microseconds(now)
 
     @cached_property
-    def superseded_at(self) -> NDArray[np.int64]:
-        """When each note is retired. A successor outside this table retires nothing."""
+    def _retired_at(self) -> NDArray[np.int64]:
+        return self._earliest_of_successors(lambda: self["occurred_at"])
+
+    @cached_property
+    def _retired_by_the_clock_at(self) -> NDArray[np.int64]:
+        return self._earliest_of_successors(
+            lambda: np.where(self["is_scheduled"], self["occurred_at"], -NEVER)
+        )
+
+    def _earliest_of_successors(self, times: Callable[[], NDArray[Any]]) -> NDArray[np.int64]:
         moments = np.full(len(self), NEVER)
         if len(self.supersedes.keys):
             targets, starts = np.unique(self.supersedes.keys, return_index=True)
-            earliest = np.minimum.reduceat(self["occurred_at"][self.supersedes.rows], starts)
+            earliest = np.minimum.reduceat(times()[self.supersedes.rows], starts)
             retired = np.flatnonzero(np.isin(self["key"], targets))
             moments[retired] = earliest[targets.searchsorted(self["key"][retired])]
         return moments

@@ -2,12 +2,12 @@
 
 import logging
 import math
-import random
-import threading
+import os
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from uuid import UUID
 
 import numpy as np
@@ -15,6 +15,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from heartwood import background
+from heartwood.db.batches import batches
 from memory.index.embedder import Embedder, current_embedder
 from memory.index.passages import passage_text
 from memory.index.table import Floats
@@ -27,15 +28,15 @@ logger = logging.getLogger(__name__)
 # Past this a client would give up, and might write the note again.
 INLINE_SECONDS = 20
 BATCH = 128
+# Each may hold a megabyte.
+REVISIONS_AT_ONCE = 32
+# The model runs without the GIL. A large machine keeps its other cores for the server.
+EMBEDDING_THREADS = min(os.cpu_count() or 1, 4)
 # In passages: about a tenth of a second.
 SHORT_WRITE = 16
 
 # A passage's ID, start and end, and the IDs of its note, revision and space.
 Waiting = tuple[int, int, int, UUID, UUID, UUID]
-
-# The passages that this process's threads are embedding now.
-_taken: set[int] = set()
-_choosing = threading.Lock()
 
 
 def pending(embedder: Embedder | None) -> QuerySet[Passage]:
@@ -49,51 +50,30 @@ def embed_notes(note_ids: Iterable[UUID], embedder: Embedder, *, seconds: float 
     """Return whether it finished in about that time."""
     deadline = time.monotonic() + seconds
     passages = Passage.objects.filter(note_id__in=list(note_ids)).exclude(model=embedder.id)
-    while _embed(_first_batch(passages), embedder) == BATCH:
+    while embed_waiting(first_batch(passages), embedder) == BATCH:
         if time.monotonic() > deadline:
             return False
     return True
 
 
-def embed_batch(embedder: Embedder) -> int:
-    """Embed some pending passages, and return how many. 0 means that none is left to take."""
-    with _choosing:
-        batch = _choose(pending(embedder).exclude(id__in=list(_taken)))
-        ids = [row[0] for row in batch]
-        _taken.update(ids)
-    try:
-        return _embed(batch, embedder)
-    finally:
-        _taken.difference_update(ids)
-
-
-def _choose(waiting: QuerySet[Passage]) -> list[Waiting]:
-    """Processes that start at random places share a backlog without a lease, and seldom overlap."""
-    for stale_model in waiting.values_list("model", flat=True)[:1]:
-        stale = waiting.filter(model=stale_model).order_by("id")
-        ids = stale.values_list("id", flat=True)
-        first, last = ids.first() or 0, ids.last() or 0
-        start = random.randrange(first, max(first, last) + 1, BATCH)
-        return _first_batch(stale.filter(id__gte=start)) or _choose(waiting)
-    return []
-
-
-def _first_batch(passages: QuerySet[Passage]) -> list[Waiting]:
+def first_batch(passages: QuerySet[Passage]) -> list[Waiting]:
     rows = passages.values_list(
         "id", "start", "end", "note_id", "note__current_id", "note__space_id"
     )
     return list(rows[:BATCH])
 
 
-def _embed(batch: list[Waiting], embedder: Embedder) -> int:
-    revisions = Revision.objects.only("title", "body").in_bulk({row[4] for row in batch})
+def embed_waiting(batch: list[Waiting], embedder: Embedder) -> int:
     by_space: dict[UUID, list[Passage]] = defaultdict(list)
-    for passage_id, start, end, note_id, revision_id, space_id in batch:
-        if revision := revisions.get(revision_id):
-            vector = embedder.embed_passage(passage_text(revision.title, revision.body, start, end))
-            by_space[space_id].append(
-                Passage(id=passage_id, note_id=note_id, model=embedder.id, vector=vector.tobytes())
-            )
+    for some in batches(sorted(batch, key=itemgetter(4)), REVISIONS_AT_ONCE):
+        revisions = Revision.objects.only("title", "body").in_bulk({row[4] for row in some})
+        for passage_id, start, end, note_id, revision_id, space_id in some:
+            if revision := revisions.get(revision_id):
+                text = passage_text(revision.title, revision.body, start, end)
+                vector = embedder.embed_passage(text).tobytes()
+                by_space[space_id].append(
+                    Passage(id=passage_id, note_id=note_id, model=embedder.id, vector=vector)
+                )
     for space_id, embedded in by_space.items():
         _store(space_id, embedded)
     return len(batch)

@@ -1,10 +1,10 @@
 """Recall checks: saved questions that must keep bringing their needed notes into the context."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+import random
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import groupby
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
@@ -15,6 +15,7 @@ from audit import chain
 from heartwood.actor import Actor
 from heartwood.errors import Conflict, Invalid, NotFound, Unauthenticated
 from heartwood.models import Membership
+from heartwood.turns import in_turn
 from memory import events
 from memory.access import Access, access_for_member
 from memory.index.embedder import current_embedder
@@ -115,18 +116,40 @@ def delete_check(*, membership: Membership, check_id: UUID) -> None:
     chain.append(events.CHECK_DELETED, actor=actor, data={"check_id": str(check_id)})
 
 
-def run_checks(checks: QuerySet[RecallCheck], *, only_stale: bool = False) -> Iterator[CheckRun]:
+def run_checks(checks: QuerySet[RecallCheck]) -> Iterator[CheckRun]:
     """Run each check under its asker's rights as they are now. No chain row, and no judge."""
     in_order = checks.select_related("token", "owner", "organization").order_by(
         "organization__slug", "owner__username", "token_id", "created_at"
     )
-    for _, group in groupby(in_order, lambda c: (c.organization_id, c.owner_id, c.token_id)):
-        same_asker = list(group)
-        asker = _asker_of(same_asker[0])
-        digest = _digest(asker)
-        for check in same_asker:
-            if not only_stale or _is_stale(check, digest):
-                yield _run_again(check, asker)
+    for check, asker in _with_askers(in_order):
+        yield _run_again(check, asker)
+
+
+def run_stale_checks() -> Iterator[CheckRun]:
+    """One organization's after another's, and of each the one that has waited longest."""
+    ids = list(RecallCheck.objects.values_list("organization_id", flat=True).distinct())
+    return in_turn(map(_run_stale_checks_of, random.sample(ids, len(ids))))
+
+
+def _run_stale_checks_of(organization_id: UUID) -> Iterator[CheckRun]:
+    checks = RecallCheck.objects.filter(organization_id=organization_id)
+    slim = checks.select_related("token").defer("query", "tags", "settings", "met_note_ids")
+    for check, asker in _with_askers(slim.order_by("ran_at")):
+        if _is_stale(check, _digest(asker)) and (whole := checks.filter(id=check.id).first()):
+            yield _run_again(whole, asker)
+
+
+def stale_among(checks: Iterable[RecallCheck]) -> set[UUID]:
+    """Those whose last result may no longer hold."""
+    return {check.id for check, asker in _with_askers(checks) if _is_stale(check, _digest(asker))}
+
+
+def _with_askers(checks: Iterable[RecallCheck]) -> Iterator[tuple[RecallCheck, Access | None]]:
+    askers: dict[object, Access | None] = {}
+    for check in checks:
+        if (who := (check.organization_id, check.owner_id, check.token_id)) not in askers:
+            askers[who] = _asker_of(check)
+        yield check, askers[who]
 
 
 def _asker_of(check: RecallCheck) -> Access | None:
@@ -150,7 +173,7 @@ def _digest(asker: Access | None) -> str:
 
 
 def _is_stale(check: RecallCheck, digest: str) -> bool:
-    is_old = timezone.now() - check.ran_at > RUN_AT_LEAST_EVERY
+    is_old = abs(timezone.now() - check.ran_at) > RUN_AT_LEAST_EVERY
     return check.ran_against != digest or (is_old and check.state != CheckState.STOPPED)
 
 

@@ -152,11 +152,13 @@ def _score(memories: list[Memory]) -> Scores:
 
 def _facts(memory: Memory, memories: list[Memory]) -> NoteFacts:
     return NoteFacts(
-        note_id=memory.note_id,
-        revision_id=memory.note_id,
-        occurred_at=memory.occurred_at,
+        note_id=memory.note_id.hex,
+        revision_id=memory.note_id.hex,
+        occurred_at=str(memory.occurred_at),
         kind=memory.kind,
-        supersedes=[each.note_id for each in memories if each.superseded_by == memory.id],
+        supersedes=json.dumps(
+            [each.note_id.hex for each in memories if each.superseded_by == memory.id]
+        ),
     )
 
 

@@ -3,8 +3,8 @@
 Such a note left no trace, so the filter stage is run again on its labels as they were then.
 """
 
+import json
 from datetime import datetime
-from uuid import UUID
 
 from audit.models import Entry
 from memory import events
@@ -42,7 +42,9 @@ def reconstruct(access: Access, past: PastRecall, note: Note) -> tuple[Cause, Ke
 
     successor = _successor_at(access, note, past.entry.time)
     table = NoteTable.of([_facts(each) for each in (then, successor) if each])
-    verdict = REASONS[screen(table, past.question.filters, past.entry.time).item(0)]
+    verdict = REASONS[
+        screen(table, past.question.filters, past.entry.time, in_the_past=True).item(0)
+    ]
     found = _scored_again(access, past, note) if then == note.current else unscored
     found = found._replace(
         revision=then.number, kind=then.kind, successor_id=successor.note_id if successor else None
@@ -81,7 +83,11 @@ def _why_unranked(past: PastRecall, found: KeptCandidate) -> Cause:
 def _scored_again(access: Access, past: PastRecall, note: Note) -> KeptCandidate:
     if past.question.query:
         outcome = examine(
-            access=access, question=past.question, also=[note.id], now=past.entry.time
+            access=access,
+            question=past.question,
+            also=[note.id],
+            now=past.entry.time,
+            in_the_past=True,
         )
         for each in outcome.candidates:
             if each.note_id == note.id:
@@ -115,13 +121,13 @@ def _successor_at(access: Access, note: Note, moment: datetime) -> Revision | No
 
 def _facts(revision: Revision) -> NoteFacts:
     return NoteFacts(
-        note_id=revision.note_id,
-        revision_id=revision.id,
-        occurred_at=revision.occurred_at,
+        note_id=revision.note_id.hex,
+        revision_id=revision.id.hex,
+        occurred_at=str(revision.occurred_at),
         kind=revision.kind,
         note_class=revision.note.note_class,
         category=revision.category,
-        tags=revision.tags,
-        supersedes=[UUID(target) for target in revision.supersedes],
-        expires_at=revision.expires_at,
+        tags=json.dumps(revision.tags),
+        supersedes=json.dumps(revision.supersedes),
+        expires_at=str(revision.expires_at) if revision.expires_at else None,
     )

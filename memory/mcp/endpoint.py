@@ -12,15 +12,18 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.types import PARSE_ERROR
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from heartwood.errors import Forbidden, Invalid, Refusal
-from heartwood.server.handler import run_in_pool
-from memory.api.views import headers_for, parse_json
+from heartwood.errors import Forbidden, Invalid, Refusal, TooLarge
+from heartwood.server.pool import run_in_pool
+from memory.api.views import parse_json
 from memory.authentication import authenticate
 from memory.mcp.catalog import listings
 from memory.mcp.server import server_for
+from memory.tools.metering import NO_TOOL, Meter
 from memory.tools.tool import database_faults_as_unavailable
+
+MAX_ENVELOPE_BYTES = 256 * 1024
 
 
 class Endpoint:
@@ -34,7 +37,7 @@ class Endpoint:
         await self._run(listings)
         yield
 
-    async def __call__(self, scope: Scope, body: IO[bytes], send: Send) -> None:
+    async def __call__(self, scope: Scope, body: IO[bytes], _: Receive, send: Send) -> None:
         respond, envelope = await self._run(self._admit, Headers(scope=scope), body)
         unread = [{"type": "http.request", "body": envelope}]
 
@@ -50,17 +53,19 @@ class Endpoint:
 
     def _admit(self, headers: Headers, body: IO[bytes]) -> tuple[ASGIApp, bytes]:
         """What answers this request, and the body that it is to read."""
+        meter = Meter()
         try:
             _refuse_foreign_origin(headers)
             with database_faults_as_unavailable():
                 access = authenticate(headers.get("authorization", ""))
         except Refusal as refusal:
-            return JSONResponse(refusal.as_json(), refusal.status, headers_for(refusal)), b""
+            meter.stop(NO_TOOL, refusal.status)
+            return JSONResponse(refusal.as_json(), refusal.status, refusal.headers()), b""
         try:
             envelope, arguments = _lift_arguments(parse_json(body.read()))
-        except Invalid as refusal:
+        except Refusal as refusal:
             error = {"code": PARSE_ERROR, "message": refusal.message}
-            return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 400), b""
+            return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, refusal.status), b""
 
         manager = StreamableHTTPSessionManager(
             server_for(access, arguments, self._run),
@@ -102,6 +107,10 @@ def _lift_arguments(message: object) -> tuple[bytes, object]:
         case {"method": "tools/call", "params": dict(params)}:
             arguments = params.pop("arguments", None)
     try:
-        return json.dumps(message).encode(), arguments
+        envelope = json.dumps(message).encode()
     except RecursionError:
         raise Invalid("The request's JSON is nested too deeply.") from None
+    # The SDK parses it on the event loop, for which every request waits.
+    if len(envelope) > MAX_ENVELOPE_BYTES:
+        raise TooLarge("Apart from a tool's arguments, a message may hold at most 256 KiB.")
+    return envelope, arguments

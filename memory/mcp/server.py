@@ -13,6 +13,7 @@ from heartwood.errors import RateLimited, Refusal
 from memory.access import Access
 from memory.mcp.catalog import instructions_for, listings
 from memory.mcp.text import as_text
+from memory.tools.metering import NO_TOOL, Meter
 from memory.tools.registry import find_tool
 
 logger = logging.getLogger(__name__)
@@ -50,14 +51,20 @@ def server_for(
 
 
 def _call(access: Access, name: str, arguments: object) -> types.CallToolResult:
+    meter, known_name = Meter(), NO_TOOL
     try:
-        reply = find_tool(name).call(access, arguments)
+        tool = find_tool(name)
+        known_name = tool.name
+        reply = tool.call(access, arguments)
     except Refusal as refusal:
+        meter.stop(known_name, refusal.status)
         return _refused(refusal)
     except Exception:
+        meter.stop(known_name, 500)
         # The SDK would send the exception's own words, which may quote stored text.
         logger.exception("The tool %s failed.", name)
         raise MCPError(types.INTERNAL_ERROR, "The server failed. Its log says where.") from None
+    meter.stop(known_name, 200, reply)
     text = json.dumps(reply) if name in VERBATIM_TOOLS else as_text(reply)
     return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=reply)
 

@@ -1,5 +1,5 @@
 from memory.models.accounts import PERSONAL, Grant, Invitation, Scope, Space, Token
-from memory.models.bookkeeping import IdempotencyRecord, ImportRecord, PendingScrub
+from memory.models.bookkeeping import IdempotencyRecord, ImportRecord, ModelLease, PendingScrub
 from memory.models.inspector import CheckState, Explanation, NeededNote, RecallCheck
 from memory.models.notes import Kind, Note, NoteClass, Passage, Revision
 from memory.models.pins import MAX_SET_NAME_CHARS, Pin
@@ -14,6 +14,7 @@ __all__ = [
     "ImportRecord",
     "Invitation",
     "Kind",
+    "ModelLease",
     "NeededNote",
     "Note",
     "NoteClass",

@@ -1,4 +1,4 @@
-"""What imports, erasures and keyed writes keep in order to be run again."""
+"""What imports, erasures, embedding and keyed writes keep in order to be run again."""
 
 from django.db import models
 
@@ -52,3 +52,13 @@ class IdempotencyRecord(models.Model):
 
     def __str__(self) -> str:
         return f"keyed write {self.key_digest[:12]}"
+
+
+class ModelLease(models.Model):
+    """Its one row names the embedding model to which stored vectors are being brought."""
+
+    model = models.CharField(max_length=200)
+    renewed_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"lease of {self.model}"

@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from audit import chain
 from heartwood.errors import Conflict, Forbidden, Refusal
+from heartwood.locks import Locks
 from memory import events
 from memory.access import Access
-from memory.index.passages import keep_vectors, passages_for
+from memory.index.passages import PassageChange, keep_vectors, passage_change
 from memory.index.vectors import embed_if_short, embed_rest
 from memory.index.versions import advance
 from memory.models import Note, Passage, Revision
@@ -21,12 +22,14 @@ from memory.notes.labels import (
     check_supersedes,
     labels_of,
     readable_among,
-    successors_of,
 )
 from memory.notes.lookup import revision_of
-from memory.notes.revisions import commitment, new_revision
+from memory.notes.revisions import check_size, commitment, new_revision
+from memory.notes.supersession import indexed_notes, refuse_cycle, successor_ids, under_lock
 from memory.text.bodies import title_from
 from memory.text.edits import BodyEdit, Operation
+
+_editing = Locks()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,31 +50,44 @@ class PreparedChange:
 
     previous: Revision
     revision: Revision
-    passages: list[Passage]
+    passages: PassageChange | None
     idempotency_key: IdempotencyKey | None
+
+    @property
+    def fresh(self) -> list[Passage]:
+        return self.passages.fresh if self.passages else []
 
 
 def edit_note(*, access: Access, note_id: UUID, change: Change) -> Revision:
     """Return the new revision, or the current one if the change alters nothing."""
+    # Edits of one note take turns here, or all but one would be prepared again under the lock.
+    with _editing.of(note_id):
+        revision, stored = _edit(access, note_id, change)
+    embed_rest(note_id, stored)
+    return revision
+
+
+def _edit(access: Access, note_id: UUID, change: Change) -> tuple[Revision, list[Passage]]:
     try:
         # Parsing a large note takes seconds, for which other writers should not have to wait.
         prepared = prepare_change(access, _writable(access, note_id, trashed=False), change)
     except Refusal:
         if earlier := earlier_result(access.actor, change.idempotency_key):
-            return earlier
+            return earlier, []
         raise
-    embed_if_short(prepared.revision, prepared.passages)
+    embed_if_short(prepared.revision, prepared.fresh)
     with transaction.atomic():
         note = _lock(access, note_id, trashed=False)
         if earlier := earlier_result(access.actor, change.idempotency_key):
-            return earlier
+            return earlier, []
         # Links are checked again under the lock, or two edits could close a cycle together.
-        if note.current != prepared.previous or "supersedes" in change.labels:
-            first, prepared = prepared, prepare_change(access, note, change)
-            keep_vectors(first.revision, first.passages, prepared.revision, prepared.passages)
-        revision = store_change(access, note, prepared)
-    embed_rest(note_id, prepared.passages)
-    return revision
+        locked = under_lock(access, note.space_id, note.version)
+        if note.current != prepared.previous:
+            first, prepared = prepared, prepare_change(locked, note, change)
+            keep_vectors(first.revision, first.fresh, prepared.revision, prepared.fresh)
+        elif "supersedes" in change.labels:
+            _merged_labels(locked, note, change.labels)
+        return store_change(access, note, prepared), prepared.fresh
 
 
 def revert_note(
@@ -96,15 +112,18 @@ def revert_note(
     return edit_note(access=access, note_id=note_id, change=change)
 
 
-@transaction.atomic
 def trash_note(*, access: Access, note_id: UUID) -> Note:
     """Move a note to the trash. Doing so again changes nothing, so a retry is safe."""
-    note = _lock(access, note_id, trashed=None)
-    if note.trashed_at is None:
-        _hand_on_supersession(access, note)
-        note.trashed_at = timezone.now()
-        note.save(update_fields=["trashed_at", "version"])
-        chain.append(events.NOTE_TRASHED, actor=access.actor, data=_identify(note))
+    note = _writable(access, note_id, trashed=None)
+    if note.current.supersedes:
+        indexed_notes(access, note.space_id)
+    with transaction.atomic():
+        note = _lock(access, note_id, trashed=None)
+        if note.trashed_at is None:
+            _hand_on_supersession(under_lock(access, note.space_id, note.version), note)
+            note.trashed_at = timezone.now()
+            note.save(update_fields=["trashed_at", "version"])
+            chain.append(events.NOTE_TRASHED, actor=access.actor, data=_identify(note))
     return note
 
 
@@ -128,6 +147,8 @@ def prepare_change(access: Access, note: Note, change: Change) -> PreparedChange
             f"The note is at revision {previous.number}, not {change.expected_revision}. "
             "Read it again and repeat the edit.",
         )
+    if change.body:
+        check_size(change.body.content)
     # A title that was taken from the body follows the body, or it would state the old fact.
     kept_title = "" if previous.title == title_from(previous.body) else previous.title
     revision = new_revision(
@@ -141,23 +162,22 @@ def prepare_change(access: Access, note: Note, change: Change) -> PreparedChange
         now=timezone.now(),
     )
     if _content(revision) == _content(previous):
-        return PreparedChange(previous, previous, [], change.idempotency_key)
+        return PreparedChange(previous, previous, None, change.idempotency_key)
     return PreparedChange(
-        previous, revision, passages_for(revision, replacing=previous), change.idempotency_key
+        previous, revision, passage_change(previous, revision), change.idempotency_key
     )
 
 
 def store_change(access: Access, note: Note, prepared: PreparedChange) -> Revision:
     """The caller holds the space's lock, and has set `note.version`."""
     revision = prepared.revision
-    if revision is prepared.previous:
+    if prepared.passages is None:
         remember_results(access.actor, [(prepared.idempotency_key, revision)])
         return revision
     revision.save(force_insert=True)
     note.current = revision
     note.save(update_fields=["current", "version"])
-    note.passages.all().delete()
-    Passage.objects.bulk_create(prepared.passages, batch_size=2000)
+    prepared.passages.store(note.id)
     remember_results(access.actor, [(prepared.idempotency_key, revision)])
     chain.append(
         events.NOTE_EDITED,
@@ -186,12 +206,16 @@ def _hand_on_supersession(access: Access, leaving: Note) -> None:
     retired = readable_among(access, labels_of(leaving.current)["supersedes"])
     if not retired:
         return
-    for successor in successors_of(access, leaving).select_related("current"):
+    ids = successor_ids(indexed_notes(access, leaving.space_id), leaving.id)
+    prepared = []
+    for successor in access.notes().select_related("current").in_bulk(ids).values():
         successor.version = leaving.version
         own = labels_of(successor.current)["supersedes"]
         room = MAX_SUPERSEDED - len(own)
         change = Change(labels={"supersedes": [*own, *retired[:room]]})
-        store_change(access, successor, prepare_change(access, successor, change))
+        prepared.append((successor, prepare_change(access, successor, change)))
+    for successor, each in prepared:
+        store_change(access, successor, each)
 
 
 def _merged_labels(access: Access, note: Note, given: Labels) -> Labels:
@@ -199,7 +223,9 @@ def _merged_labels(access: Access, note: Note, given: Labels) -> Labels:
     merged = before | given
     if "supersedes" in given:
         added = [target for target in given["supersedes"] if target not in before["supersedes"]]
-        check_supersedes(access, added, space_id=note.space_id, editing=note.id)
+        if added:
+            check_supersedes(access, added, space_id=note.space_id)
+            refuse_cycle(indexed_notes(access, note.space_id), note.id, added)
         # The editor cannot have meant to drop links that they cannot see.
         seen = readable_among(access, before["supersedes"])
         kept = [

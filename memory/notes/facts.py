@@ -3,19 +3,22 @@
 from dataclasses import replace
 from datetime import timedelta
 
+import numpy as np
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Access
 from memory.index.passages import keep_vectors
+from memory.index.table import id_key
 from memory.index.vectors import embed_if_short, embed_rest
 from memory.index.versions import advance
 from memory.models import Kind, Note, NoteClass, Revision
 from memory.notes.changes import Change, prepare_change, store_change
 from memory.notes.drafts import Draft, PreparedDraft, prepare_draft, store_under_lock
 from memory.notes.idempotency import earlier_result
-from memory.notes.labels import Labels, labels_of, readable_among, successors_of
+from memory.notes.labels import Labels, labels_of, readable_among
+from memory.notes.supersession import indexed_notes, under_lock
 
 # A fact that is said again after this long is confirmed anew, and its age starts again.
 SAME_OCCASION = timedelta(days=1)
@@ -24,8 +27,10 @@ SAME_OCCASION = timedelta(days=1)
 def remember(*, access: Access, draft: Draft) -> Revision:
     prepared = prepare_draft(access, replace(draft, note_class=NoteClass.MEMORY), timezone.now())
     embed_if_short(prepared.revision, prepared.passages)
+    indexed_notes(access, prepared.space_id)
     with transaction.atomic():
         version = advance(prepared.space_id)
+        access = under_lock(access, prepared.space_id, version)
         if earlier := earlier_result(access.actor, draft.idempotency_key):
             return earlier
         if twin := _current_twin(access, prepared):
@@ -66,11 +71,14 @@ def _current_twin(access: Access, prepared: PreparedDraft) -> Note | None:
     if "occurred_at" in prepared.draft.labels:
         # The same words about another moment are another event.
         twins = twins.filter(current__occurred_at=new.occurred_at)
-    for twin in twins.select_related("current").order_by("-position"):
-        is_retired = (
-            successors_of(access, twin).filter(current__occurred_at__lte=new.created_at).exists()
-        )
-        if not is_retired and twin.current.body.split() == new.body.split():
+    if not (ids := list(twins.values_list("id", flat=True))):
+        return None
+    notes = indexed_notes(access, prepared.space_id)
+    is_twin = np.isin(notes["key"], list(map(id_key, ids)))
+    rows = np.flatnonzero(is_twin & ~notes.superseded_now(new.created_at))
+    for row in rows[np.argsort(-notes["position"][rows])].tolist():
+        twin = in_space.filter(id=notes.note_id(row)).select_related("current").first()
+        if twin and twin.current.body.split() == new.body.split():
             return twin
     return None
 

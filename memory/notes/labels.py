@@ -5,13 +5,11 @@ from datetime import datetime
 from typing import TypedDict
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from heartwood.actor import Actor
 from heartwood.classification import Level
-from heartwood.errors import Forbidden, Invalid, NotFound
+from heartwood.errors import Forbidden, NotFound
 from memory.access import Access
-from memory.models import Kind, Note, Revision
+from memory.models import Kind, Revision
 
 MAX_TAGS = 50
 MAX_TAG_CHARS = 100
@@ -79,28 +77,9 @@ def readable_among(access: Access, note_ids: Sequence[UUID]) -> list[UUID]:
     return [note_id for note_id in note_ids if note_id in readable]
 
 
-def successors_of(access: Access, note: Note) -> QuerySet[Note]:
-    """This scans the note's space, so it is for writes. Reads have the index."""
-    return access.notes().filter(
-        space_id=note.space_id, current__supersedes__icontains=str(note.id)
+def check_supersedes(access: Access, targets: Sequence[UUID], *, space_id: UUID) -> None:
+    found = set(
+        access.notes().filter(space_id=space_id, id__in=targets).values_list("id", flat=True)
     )
-
-
-def check_supersedes(
-    access: Access, targets: Sequence[UUID], *, space_id: UUID, editing: UUID | None = None
-) -> None:
-    if not targets:
-        return
-    in_space = access.notes().filter(space_id=space_id)
-    links = dict(in_space.filter(id__in=targets).values_list("id", "current__supersedes"))
-    if missing := [target for target in targets if target not in links]:
+    if missing := [target for target in targets if target not in found]:
         raise NotFound.about("supersedes", f"There is no note {missing[0]} in this note's space.")
-
-    # Notes that retired each other would all drop out of recall.
-    seen: set[UUID] = set()
-    while editing and links:
-        if editing in links:
-            raise Invalid.about("supersedes", "A note cannot supersede itself or its successor.")
-        seen |= links.keys()
-        earlier = {UUID(target) for each in links.values() for target in each} - seen
-        links = dict(in_space.filter(id__in=earlier).values_list("id", "current__supersedes"))

@@ -1,6 +1,5 @@
 """Opening one note. Each attempt gets its chain row, whether or not it finds one."""
 
-import unicodedata
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -8,6 +7,7 @@ from django.db import transaction
 
 from audit import chain
 from heartwood.errors import Conflict, NotFound, Refusal
+from heartwood.unicode import normalized
 from memory import events
 from memory.access import Access
 from memory.index.cache import readable_corpus
@@ -93,18 +93,19 @@ class _Namesakes(Conflict):
 
 
 def _titled(access: Access, title: str, space_ids: list[UUID]) -> Note:
-    spellings = {title, unicodedata.normalize("NFC", title), unicodedata.normalize("NFD", title)}
+    spellings = {title, normalized("NFC", title), normalized("NFD", title)}
     notes = list(
         access.notes()
         .filter(space_id__in=space_ids, current__title__in=spellings)
         .select_related("current")
+        .defer("current__body")
         .order_by("-created_at", "-position")[:MAX_NAMESAKES]
     )
     if not notes:
         raise NotFound.about("title", "No note has exactly this title. Try search.")
     if len(notes) > 1:
         raise _Namesakes(access, notes)
-    return notes[0]
+    return access.note(notes[0].id)
 
 
 @transaction.atomic

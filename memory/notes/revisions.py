@@ -56,6 +56,11 @@ def new_revision(
     return revision
 
 
+def check_size(body: str) -> None:
+    if len(body) > MAX_BODY_BYTES or len(body.encode(errors="replace")) > MAX_BODY_BYTES:
+        raise TooLarge.about("body", "A note may hold at most 1 MiB. Split it into several.")
+
+
 def _check_text(revision: Revision) -> None:
     texts = {name: getattr(revision, name) for name in (*MAX_CHARS, "body")}
     for name, text in (texts | {"tags": " ".join(revision.tags)}).items():
@@ -63,8 +68,7 @@ def _check_text(revision: Revision) -> None:
             raise Invalid.about(name, problem)
     if not revision.body.strip():
         raise Invalid.about("body", "A note cannot be empty.")
-    if len(revision.body.encode()) > MAX_BODY_BYTES:
-        raise TooLarge.about("body", "A note may hold at most 1 MiB. Split it into several.")
+    check_size(revision.body)
     for name, limit in MAX_CHARS.items():
         if len(texts[name]) > limit:
             raise Invalid.about(name, f"Use at most {limit} characters.")

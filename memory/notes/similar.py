@@ -41,7 +41,8 @@ def similar_memories(*, access: Access, revision: Revision) -> list[Similar]:
     )
     if revision.subject:
         found = found.filter(subject="") | found.filter(subject__iexact=revision.subject)
-    nearest_first = sorted(found, key=lambda each: -cosines[each.id])[:SIMILAR_SHOWN]
+    ids = sorted(found.values_list("id", flat=True), key=lambda id_: -cosines[id_])[:SIMILAR_SHOWN]
+    nearest_first = sorted(Revision.objects.filter(id__in=ids), key=lambda each: ids.index(each.id))
     if nearest_first:
         _record(access, revision, nearest_first)
     return [Similar(each, cosines[each.id]) for each in nearest_first]

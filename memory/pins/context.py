@@ -86,11 +86,18 @@ def assemble_context(*, access: Access, space: str | None, budget_words: int | N
     table = readable_corpus(access, None, current_embedder()).notes
     verdicts = screen(table, Filters(), timezone.now())
 
+    # Pinned notes may be far larger than the budget, so only those that load keep their text.
+    bodies = Revision.objects.filter(id__in=[pin.note.current_id for pin in pins]).values_list(
+        "id", "body"
+    )
+    word_counts = {id_: count_words(body) for id_, body in bodies.iterator(chunk_size=10)}
+
     outcomes, used = [], 0
     for pin in pins:
         revision, row = pin.note.current, table.row_of(pin.note_id)
         revision.note = pin.note
-        words = count_words(revision.body)
+        if (words := word_counts.get(revision.id)) is None:
+            continue  # Erased a moment ago.
         reason = None if row is None else REASONS[verdicts[row]]
         if reason is None and budget_words is not None and used + words > budget_words:
             reason = Reason.BUDGET
@@ -107,6 +114,10 @@ def assemble_context(*, access: Access, space: str | None, budget_words: int | N
                 successor_id=successor.note_id if successor else None,
             )
         )
+    loaded = [each.revision for each in outcomes if each.reason is None]
+    texts = dict(bodies.filter(id__in=[revision.id for revision in loaded]))
+    for revision in loaded:
+        revision.body = texts.get(revision.id, "")
     return Context(outcomes)
 
 
@@ -114,7 +125,12 @@ def _pins_in_order(access: Access, space: str | None) -> list[Pin]:
     """The personal space's come first. A note that is pinned twice counts where it comes first."""
     spaces = sorted(access.spaces_to_read(space), key=lambda each: each.slug != PERSONAL)
     space_ids = [each.id for each in spaces]
-    pins = visible_pins(access).filter(space_id__in=space_ids).select_related("note__current")
+    pins = (
+        visible_pins(access)
+        .filter(space_id__in=space_ids)
+        .select_related("note__current")
+        .defer("note__current__body")
+    )
     by_note: dict[UUID, Pin] = {}
     for pin in sorted(pins, key=lambda each: space_ids.index(each.space_id)):
         by_note.setdefault(pin.note_id, pin)

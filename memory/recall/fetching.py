@@ -1,41 +1,31 @@
-"""Reads the ranked notes' text from the database, and chooses the passages of long ones."""
+"""Reads the ranked notes' text from the database."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from heartwood.classification import Level
 from heartwood.db import sql
 from memory.access import Access
 from memory.index.corpus import Corpus
-from memory.index.table import ABSENT, CLASSES, KINDS, Floats, NoteTable, Rows, id_key
+from memory.index.postings import ABSENT
+from memory.index.table import CLASSES, KINDS, Floats, NoteTable, id_key
+from memory.recall.excerpts import OPENING_CHARS, Excerpt, excerpt_of
 from memory.recall.outcomes import Candidate, Reason, Scored
-from memory.text.passages import WHOLE_NOTE_CHARS, Span
+from memory.text.passages import WHOLE_NOTE_CHARS
 from memory.text.words import count_words
 
-WHOLE_NOTE_WORDS = 250
-EXCERPT_WORDS = 160
-CONTEXT_SHARE = 0.7
-WIDEST_KEPT_SPACE = 100
-GAP = "\n\n…\n\n"
-
 # By revision, not by note: the text is then the one that was authorized and scored.
-_REVISIONS = "SELECT id, number, title, body, personal_data FROM memory_revision WHERE id IN ({})"
+_REVISIONS = f"""
+    SELECT id, number, title, substr(body, 1, {OPENING_CHARS}), personal_data
+    FROM memory_revision WHERE id IN ({{}})
+"""
 
 
 class _Stored(NamedTuple):
     number: int
     title: str
-    body: str
+    opening: str
     personal_data: bool
-
-
-class _Excerpt(NamedTuple):
-    text: str
-    # Those that `text` holds, best first.
-    passages: tuple[str, ...]
-    partial: bool
 
 
 def fetch(
@@ -60,12 +50,17 @@ def fetch(
         row = scored.row
         if (revision := stored.get(row)) is None:
             continue  # Erased a moment ago.
-        if len(revision.body) <= WHOLE_NOTE_CHARS:
-            excerpt = _Excerpt(revision.body, (revision.body,), partial=False)
-        else:
-            order = _best_first(passage_scores[corpus.passages_of(row)])
-            spans = corpus.spans_of(row)
-            excerpt = _excerpt(revision.body, [spans[each] for each in order], budget_words)
+        excerpt: Excerpt | None = Excerpt(revision.opening, (revision.opening,), partial=False)
+        if len(revision.opening) > WHOLE_NOTE_CHARS:
+            excerpt = excerpt_of(
+                notes.revision_id(row),
+                revision.opening,
+                spans=corpus.spans_of(row),
+                scores=passage_scores[corpus.passages_of(row)],
+                budget_words=budget_words,
+            )
+        if excerpt is None:
+            continue
         successor = stored.get(successors.get(row, ABSENT))
         candidates.append(
             Candidate(
@@ -73,7 +68,7 @@ def fetch(
                 note_id=notes.note_id(row),
                 revision=revision.number,
                 title=revision.title,
-                body=revision.body,
+                opening=revision.opening,
                 text=excerpt.text,
                 snippet=excerpt.passages[0],
                 passages=excerpt.passages,
@@ -99,35 +94,3 @@ def _read(notes: NoteTable, rows: set[int]) -> dict[int, _Stored]:
     row_of = {notes.value("revision_id", row).hex(): row for row in rows}
     found = sql.run(_REVISIONS.format(", ".join(["%s"] * len(rows))), list(row_of))
     return {row_of[str(id_).replace("-", "")]: _Stored(*rest) for id_, *rest in found}
-
-
-def _best_first(scores: Floats) -> Rows:
-    """A passage beside a good one is its context, and counts nearly as much."""
-    padded = np.pad(np.maximum(scores, 0), 1)
-    beside = np.maximum(padded[:-2], padded[2:])
-    return np.argsort(-np.maximum(scores, CONTEXT_SHARE * beside), kind="stable")
-
-
-def _excerpt(body: str, best_first: list[Span], budget_words: int | None) -> _Excerpt:
-    best_first = [(start, end) for start, end in best_first if end > start]
-    snippet = body[slice(*best_first[0])]
-    if len(body) < 40 * WHOLE_NOTE_WORDS and count_words(body) <= WHOLE_NOTE_WORDS:
-        return _Excerpt(body, _texts(body, best_first), partial=False)
-
-    room = min(EXCERPT_WORDS, budget_words or EXCERPT_WORDS) - count_words(snippet)
-    chosen = best_first[:1]
-    for start, end in best_first[1:]:
-        room -= count_words(body[start:end] + GAP)
-        if room < 0:
-            break
-        chosen.append((start, end))
-    merged: list[Span] = []
-    for start, end in sorted(chosen):
-        between = body[merged[-1][1] : start] if merged else GAP
-        adjoins = not between.strip() and len(between) <= WIDEST_KEPT_SPACE
-        merged.append((merged.pop()[0] if adjoins else start, end))
-    return _Excerpt(GAP.join(_texts(body, merged)), _texts(body, chosen), partial=True)
-
-
-def _texts(body: str, spans: list[Span]) -> tuple[str, ...]:
-    return tuple(body[start:end] for start, end in spans)

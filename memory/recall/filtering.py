@@ -20,9 +20,12 @@ PASSED = REASONS.index(None)
 Verdicts = NDArray[np.uint8]
 
 
-def screen(notes: NoteTable, filters: Filters, now: datetime) -> Verdicts:
+def screen(
+    notes: NoteTable, filters: Filters, now: datetime, *, in_the_past: bool = False
+) -> Verdicts:
+    """`in_the_past` says that `now` is the time of an earlier call."""
     verdicts = np.full(len(notes), PASSED, dtype=np.uint8)
-    for reason, fails in reversed(list(_failures(notes, filters, now))):
+    for reason, fails in reversed(list(_failures(notes, filters, now, in_the_past))):
         verdicts[fails] = REASONS.index(reason)
     return verdicts
 
@@ -32,12 +35,15 @@ def is_current(verdicts: Verdicts) -> Mask:
     return verdicts > REASONS.index(Reason.EXPIRED)
 
 
-def _failures(notes: NoteTable, filters: Filters, now: datetime) -> Iterator[tuple[Reason, Mask]]:
+def _failures(
+    notes: NoteTable, filters: Filters, now: datetime, in_the_past: bool
+) -> Iterator[tuple[Reason, Mask]]:
     moment = microseconds(filters.as_of or now)
     if filters.as_of:
         yield Reason.FUTURE, notes["occurred_at"] > moment
     if not filters.include_superseded:
-        yield Reason.SUPERSEDED, notes.superseded_at <= moment
+        superseded = notes.superseded_then if filters.as_of or in_the_past else notes.superseded_now
+        yield Reason.SUPERSEDED, superseded(filters.as_of or now)
     yield Reason.EXPIRED, notes["expires_at"] < moment
     if filters.kind:
         yield Reason.KIND, notes["kind"] != KINDS.index(filters.kind)

@@ -7,6 +7,8 @@ from judge import values
 from judge.models import Policy
 from judge.ranking import judge_recall
 from memory.access import Access
+from memory.models import Revision
+from memory.recall.excerpts import OPENING_CHARS
 from memory.recall.outcomes import Candidate, Reason
 
 # Packing comes after the judge, so what it drops was still a candidate.
@@ -41,10 +43,19 @@ def for_the_judge(candidates: Sequence[Candidate]) -> list[values.JudgeCandidate
             revision=each.revision,
             title=each.title,
             passage=each.snippet,
-            body=each.body,
+            body=body,
             classification=each.classification,
             personal_data=each.personal_data,
             score=each.score,
         )
         for each in eligible[: values.MAX_CANDIDATES]
+        if (body := _whole_body(each))
     ]
+
+
+def _whole_body(candidate: Candidate) -> str | None:
+    """The egress check reads all of it. None if it was erased a moment ago."""
+    if len(candidate.opening) < OPENING_CHARS:
+        return candidate.opening
+    revision = Revision.objects.filter(note_id=candidate.note_id, number=candidate.revision)
+    return revision.values_list("body", flat=True).first()

@@ -3,12 +3,14 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from uuid import UUID
 
 import numpy as np
 
 from memory.index.corpus import Corpus
-from memory.index.table import Floats, Mask, Rows
+from memory.index.postings import Rows
+from memory.index.table import Floats, Mask
 from memory.text.keywords import Identifier, QueryTerms
 
 K1 = 1.2
@@ -34,8 +36,7 @@ def score_keywords(corpus: Corpus, query: QueryTerms) -> KeywordScores:
     coverage = np.zeros(len(corpus), dtype=np.float32)
     passage_coverage = np.zeros(len(corpus.note_of_passage), dtype=np.float32)
     rarities, holders = {}, {}
-    for term in query.terms:
-        passages, owners = corpus.occurrences(term)
+    for term, (passages, owners) in corpus.occurrences(query.terms).items():
         rows, counts = _runs(owners)
         rarity = math.log(1 + (len(corpus) + IMAGINED_NOTES - len(rows) + 0.5) / (len(rows) + 0.5))
         rarities[term], holders[term] = rarity, rows
@@ -74,11 +75,19 @@ def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
     strength = np.zeros(len(corpus), dtype=np.float32)
     suspect = np.full(len(corpus), query.only_identifiers)
     found = set()
+    terms = [term for each in query.identifiers for term in (each.whole, each.shape, *each.parts)]
+    occurrences = corpus.occurrences(terms) if terms else {}
+
+    # Codes of one series share their shape and a part, which most notes may hold.
+    @lru_cache(maxsize=16)
+    def notes_with(term: str) -> Mask:
+        return corpus.holding(occurrences[term])
+
     for identifier in query.identifiers:
         before = strength.sum()
-        exact = corpus.notes_with(identifier.whole)
-        look_alike = corpus.notes_with(identifier.shape) & ~exact
-        as_words = np.logical_and.reduce([corpus.notes_with(part) for part in identifier.parts])
+        exact = notes_with(identifier.whole)
+        look_alike = notes_with(identifier.shape) & ~exact
+        as_words = np.logical_and.reduce([notes_with(part) for part in identifier.parts])
         strength += np.where(exact, 1, 0.5 * (as_words & ~look_alike))
         suspect |= look_alike
         with suppress(ValueError):

@@ -64,7 +64,7 @@ class Candidate(Scored):
     revision: int = 1
     title: str
     text: str
-    body: str = ""
+    opening: str = ""  # The body, up to `excerpts.OPENING_CHARS`.
     snippet: str = ""
     passages: tuple[str, ...] = ()  # Those that `text` holds, best first.
     is_turn: bool = False  # Of a conversation.

@@ -97,21 +97,31 @@ def search(*, access: Access, question: Question) -> tuple[UUID, Outcome]:
 
 
 def examine(
-    *, access: Access, question: Question, also: Iterable[UUID] = (), now: datetime | None = None
+    *,
+    access: Access,
+    question: Question,
+    also: Iterable[UUID] = (),
+    now: datetime | None = None,
+    in_the_past: bool = False,
 ) -> Outcome:
     """The local outcome, with nothing recorded or sent. Readable notes in `also` are candidates."""
-    return _settle(shortlist(access, question, also, now), question)
+    return _settle(shortlist(access, question, also, now, in_the_past=in_the_past), question)
 
 
 def shortlist(
-    access: Access, question: Question, also: Iterable[UUID] = (), now: datetime | None = None
+    access: Access,
+    question: Question,
+    also: Iterable[UUID] = (),
+    now: datetime | None = None,
+    *,
+    in_the_past: bool = False,
 ) -> Shortlist:
     filters, embedder, now = question.filters, current_embedder(), now or timezone.now()
     corpus = readable_corpus(access, filters.space, embedder)
     warnings = tuple(_warnings(corpus, embedder, question))
     if not len(corpus):
         return Shortlist([], topic_of_nothing(question.query), None, warnings)
-    verdicts = screen(corpus.notes, filters, now)
+    verdicts = screen(corpus.notes, filters, now, in_the_past=in_the_past)
     scores, passage_scores, topic = score(
         corpus,
         question.query,

@@ -34,7 +34,7 @@ def relevant_results(outcome: Outcome) -> list[Candidate]:
 def genre_of(candidate: Candidate) -> Genre:
     if candidate.is_turn:
         return Genre.TURN
-    return Genre.FACT if len(candidate.body) <= FACT_CHARS else Genre.DOCUMENT
+    return Genre.FACT if len(candidate.opening) <= FACT_CHARS else Genre.DOCUMENT
 
 
 def signs_of(outcome: Outcome, topic: Topic) -> Signs:
@@ -61,7 +61,9 @@ def signs_of(outcome: Outcome, topic: Topic) -> Signs:
         # More text has more chances to look right.
         "length": math.log(max(best.words, 5) / USUAL_WORDS),
         # A passage of a long note leans on the rest, so alone it scores lower.
-        "note_length": math.log(min(max(len(best.body), WHOLE_NOTE_CHARS), LONG_NOTE_CHARS) / 1000),
+        "note_length": math.log(
+            min(max(len(best.opening), WHOLE_NOTE_CHARS), LONG_NOTE_CHARS) / 1000
+        ),
     }
 
 

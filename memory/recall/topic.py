@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from memory.index.table import Floats, Rows
+from memory.index.postings import Rows
+from memory.index.table import Floats
 from memory.recall.keyword_scoring import IdentifierMatches, KeywordScores
 from memory.text.keywords import QueryTerms, query_terms
 from memory.text.languages import STOP_WORDS

@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from uuid import UUID
 
+from django.db.models import F
+
 from audit.models.retrieval import AuditedTool, Call, Capture, Status, Trail
 from audit.retrieval.filing import file_captures
 from audit.retrieval.spots import note_answer
 from heartwood import background
 from heartwood.models import Membership
+from heartwood.turns import rows_in_turn
 from memory.models import Note
 from memory.recall.codec import question_from
 from memory.retrieval_audit.grouping import place_queries, same_words
@@ -18,8 +21,10 @@ BATCH = 200
 
 
 def file_batch() -> bool:
-    """File the oldest captures. Returns whether some may be left."""
-    batch = list(Capture.objects.order_by("time")[:BATCH])
+    """File each organization's oldest captures. Returns whether some may be left."""
+    batch = rows_in_turn(
+        Capture.objects.all(), tenant="organization_id", order=F("time").asc(), limit=BATCH
+    )
     by_member: dict[tuple[UUID, UUID], list[Capture]] = defaultdict(list)
     for capture in batch:
         by_member[capture.organization_id, capture.owner_id].append(capture)

@@ -35,10 +35,10 @@ def review_due() -> None:
 
 
 def _claimed_in_turn() -> Iterator[Line]:
-    """Each member's newest, one member after another, so that none can use up the allowance."""
+    """One organization after another, and in it some member's newest."""
     due = Line.objects.filter(review_due=True)
-    while trail_ids := list(due.values_list("trail", flat=True).distinct()):
-        for trail_id in random.sample(trail_ids, len(trail_ids)):
+    while trails := list(due.values_list("trail__organization", "trail").distinct()):
+        for trail_id in dict(random.sample(trails, len(trails))).values():
             line = due.filter(trail=trail_id).order_by("-time").first()
             if line and due.filter(id=line.id).update(review_due=False):
                 yield line

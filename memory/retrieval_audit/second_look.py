@@ -36,7 +36,9 @@ def look_again(
     access: Access, question: Question, returned: Collection[UUID], *, asked_at: datetime
 ) -> Look | None:
     """None if the reader cannot help, or if a returned note is no longer what was returned."""
-    found = shortlist(access, replace(question, effort=Effort.NORMAL), returned, asked_at)
+    found = shortlist(
+        access, replace(question, effort=Effort.NORMAL), returned, asked_at, in_the_past=True
+    )
     if found.reading is None:
         return None
     ids = [each.note_id for each in found.candidates]

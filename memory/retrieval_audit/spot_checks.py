@@ -1,6 +1,5 @@
 """Asks open blind spots again. Nothing here is recorded as a call, or sent to the judge."""
 
-import unicodedata
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,6 +16,8 @@ from audit.models.retrieval import AuditedTool, BlindSpot, Hit, Status, Variant
 from audit.retrieval.spots import is_rejected, own_spot, record_check
 from heartwood.actor import Actor
 from heartwood.errors import NotFound, Unauthenticated
+from heartwood.turns import rows_in_turn
+from heartwood.unicode import normalized
 from memory.access import Access
 from memory.authentication import access_for_token
 from memory.models import Grant, Note, Token
@@ -31,7 +32,7 @@ from memory.retrieval_audit.near_notes import came_close
 from memory.retrieval_audit.second_look import look_again
 
 ALLOWANCE = Allowance(share=0.25)
-SPOTS_A_TURN = 20
+SPOTS_A_TURN = 100
 ASKERS_A_SPOT = 3
 RECENT_VARIANTS = 50
 # A raised clearance, or a note's date arriving, changes an answer although no note changed.
@@ -47,15 +48,15 @@ class _Answer:
 
 
 def recheck_due() -> None:
-    """Check a few spots whose owner's notes have changed, those that waited longest first."""
+    """Check a few spots whose owner's notes have changed, one organization's after another's."""
     if not settings.RETRIEVAL_AUDIT:
         return
     due = _with_version(BlindSpot.objects.filter(status=Status.OPEN, watched=True)).filter(
         ~Q(checked_version=F("version")) | Q(checked_at__lt=timezone.now() - CHECK_ANYWAY_AFTER)
     )
-    for spot in ALLOWANCE.ration(
-        due.order_by(F("checked_at").asc(nulls_first=True))[:SPOTS_A_TURN]
-    ):
+    longest_first = F("checked_at").asc(nulls_first=True)
+    spots = rows_in_turn(due, tenant="trail__organization", order=longest_first, limit=SPOTS_A_TURN)
+    for spot in ALLOWANCE.ration(spots):
         _recheck(spot)
 
 
@@ -167,7 +168,7 @@ def _judge_results(access: Access, outcome: Outcome, spot: BlindSpot) -> _Answer
 
 def _open_again(access: Access, question: Question) -> _Answer:
     scope = {space.id for space in access.spaces_to_read(question.filters.space)}
-    spellings = {unicodedata.normalize(form, question.query) for form in ("NFC", "NFD")}
+    spellings = {normalized(form, question.query) for form in ("NFC", "NFD")}
     named = Q(current__title__in={question.query, *spellings})
     with suppress(ValueError):
         named |= Q(id=UUID(question.query))

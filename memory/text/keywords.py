@@ -7,11 +7,11 @@ a migration that computes them again.
 import hashlib
 import re
 import threading
-import unicodedata
 from dataclasses import dataclass
 
 from Stemmer import Stemmer
 
+from heartwood.unicode import normalized
 from memory.text.identifiers import (
     NUMBERED_THINGS,
     is_only_a_name,
@@ -72,8 +72,8 @@ def fold(text: str) -> str:
     """Remove the differences of case, accents and encoding."""
     if text.isascii():
         return text.lower()
-    plain = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", _HYPHEN.sub("-", plain))
+    plain = _IGNORED.sub("", normalized("NFKD", text).casefold())
+    return normalized("NFC", _HYPHEN.sub("-", plain))
 
 
 def note_terms(text: str) -> list[str]:
@@ -130,7 +130,7 @@ def term_key(term: str) -> int:
 
 def label_key(label: str) -> int:
     """The key of a tag or category, which match in any letter case. An empty one is 0."""
-    return term_key(unicodedata.normalize("NFC", label).casefold()) if label else 0
+    return term_key(normalized("NFC", label).casefold()) if label else 0
 
 
 def _plain(text: str) -> str:

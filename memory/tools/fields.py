@@ -1,8 +1,10 @@
 """Argument types. Models write loose JSON, so these accept whatever has only one meaning."""
 
 import json
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -11,6 +13,9 @@ from rest_framework.exceptions import ValidationError
 
 from memory.notes.revisions import YEARS
 from memory.text.bodies import unstorable
+from memory.text.json_size import MAX_VALUES, has_more_values
+
+_ITEM = re.compile(r"[^,\s][^,]*")
 
 
 class Text(serializers.CharField):
@@ -82,18 +87,24 @@ class Expiry(Moment):
 class LooseList(serializers.ListField):
     """A list, or a string that holds one as JSON or with commas."""
 
+    def __init__(self, *, max_length: int, **kwargs: Any) -> None:
+        super().__init__(max_length=max_length, **kwargs)
+        self._most = max_length
+
     def to_internal_value(self, data: Any) -> list[Any]:
         if isinstance(data, str):
-            data = _split(data)
-        if isinstance(data, list) and self.max_length and len(data) > self.max_length:
-            self.fail("max_length", max_length=self.max_length)
+            data = self._split(data)
+        if isinstance(data, list) and len(data) > self._most:
+            self.fail("max_length", max_length=self._most)
         return super().to_internal_value(data)
 
-
-def _split(text: str) -> object:
-    if not text.lstrip().startswith("["):
-        return [item.strip() for item in text.split(",") if item.strip()]
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        raise ValidationError('Give a list, such as ["a", "b"].') from None
+    def _split(self, text: str) -> object:
+        if not text.lstrip().startswith("["):
+            return [item[0].strip() for item in islice(_ITEM.finditer(text), self._most + 1)]
+        is_flat = not isinstance(self.child, serializers.Serializer)
+        if has_more_values(text, self._most if is_flat else MAX_VALUES):
+            self.fail("max_length", max_length=self._most)
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            raise ValidationError('Give a list, such as ["a", "b"].') from None

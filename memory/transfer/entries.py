@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,6 +10,7 @@ from typing import TypeVar
 from uuid import UUID
 
 from heartwood.errors import Invalid
+from heartwood.unicode import normalized
 from memory.models import NoteClass
 from memory.notes.labels import Labels
 from memory.tools.arguments import CLASSES, KINDS, LEVELS
@@ -35,6 +35,8 @@ KNOWN_KEYS = {*KEYS, *DATE_KEYS, "id", "tag"}
 # Spreadsheets write these in the user's language.
 _TRUE = "true yes y on 1 1.0 x wahr vrai verdadero verdadeiro vero waar ja oui"
 _FALSE = "false no n off 0 0.0 falsch faux falso onwaar nein non"
+# Far more than a note may have, so a longer list is refused without being split whole.
+_MOST_ITEMS = 1000
 BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 NO_DATE = ("never", "none", "null", "n/a", "na", "nan", "nat", "-")
 
@@ -195,15 +197,16 @@ def _items(value: Value, *, verbatim: bool) -> list[str]:
     if isinstance(value, list):
         items = [_text(item) for item in value]
     elif (text := _text(value)).startswith("[[") and text.endswith("]]"):
-        items = re.split(r"\]\][,; ]*\[\[", text[2:-2])
+        items = re.split(r"\]\][,; ]*\[\[", text[2:-2], maxsplit=_MOST_ITEMS)
     else:
         inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
-        items = [item.strip().strip("\"'") for item in re.split(r"[,;|\n]|\s(?=#)", inner)]
+        parts = re.split(r"[,;|\n]|\s(?=#)", inner, maxsplit=_MOST_ITEMS)
+        items = [item.strip().strip("\"'") for item in parts]
     return list(filter(None, items if verbatim else (item.removeprefix("#") for item in items)))
 
 
 def _keyword(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+    return normalized("NFKC", text).casefold().removesuffix(".")
 
 
 def _choice(choices: Mapping[str, T]) -> Callable[[str], T]:

@@ -60,7 +60,7 @@ def _export(access: Access, space: str, write: Callable[[str, bytes], None]) -> 
     names, count = FileNames(), 0
     for ids in batches([revision_id for _, revision_id, _ in chosen]):
         revisions = Revision.objects.filter(id__in=ids).select_related("note")
-        for revision in revisions.order_by("note__position"):
+        for revision in revisions.order_by("note__position").iterator(chunk_size=50):
             # Not the note's own position, whose gaps would count the notes that are hidden.
             count += 1
             document = write_document(_front_matter(revision, count, exported), revision.body)

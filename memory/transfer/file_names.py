@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 
+from heartwood.unicode import normalized
+
 MAX_STEM_BYTES = 100
 
 # Those that some file system forbids, then those that break an Obsidian link.
@@ -31,7 +33,7 @@ def _stem(title: str) -> str:
     # Category C has control characters, direction overrides and unassigned code points.
     allowed = "".join(
         " " if each in _FORBIDDEN or unicodedata.category(each)[0] == "C" else each
-        for each in unicodedata.normalize("NFC", title)
+        for each in normalized("NFC", title)
     )
     # A leading dot would hide the file, and a leading dash make it an option.
     stem = " ".join(allowed.split()).lstrip(" .-~")
@@ -41,4 +43,4 @@ def _stem(title: str) -> str:
 
 def _folded(name: str) -> str:
     """Names that a file system may take for one: macOS folds case, and Windows raises it."""
-    return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).upper().casefold())
+    return normalized("NFKD", normalized("NFKD", name).upper().casefold())

@@ -5,16 +5,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from uuid import UUID
 
 from heartwood.errors import Invalid, TooLarge
+from memory.notes.revisions import check_size
+from memory.text.json_size import MAX_VALUES
 from memory.transfer.entries import KNOWN_KEYS, ImportEntry, dates_in, entry_from
 from memory.transfer.formats.encodings import check_encoding, decode
 from memory.transfer.formats.front_matter import read_document
 from memory.transfer.formats.json_lines import read_json_lines
 from memory.transfer.formats.moments import DateOrder, order_shown_by
-from memory.transfer.formats.records import BadRow, Record, quoted
+from memory.transfer.formats.records import BadRow, Record, count_values, quoted
 from memory.transfer.formats.tables import read_table
 from memory.transfer.report import ImportReport, Result
 from memory.transfer.sources import MIB, Source
@@ -27,8 +28,10 @@ SUFFIXES = (*DOCUMENTS, *JSON_LINES, *TABLES)
 # Room for a note of the largest size in UTF-32, with its front matter.
 MAX_DOCUMENT_BYTES = 5 * MIB
 MAX_TABLE_BYTES = 1024 * MIB
+VALUES_A_NOTE = 100
 
 _HEADING = re.compile(r"# +(\S[^\r\n]{0,299})(?![^\r\n])")
+_WORD_BEYOND_ASCII = re.compile(r"(?<!\S)[!-~]*+[^\x00-\x7f\s]\S*")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +42,28 @@ class Options:
     max_notes: int = 1_000_000
 
 
+class _Room:
+    """An import is held in memory, where a small value takes far more than in its file."""
+
+    def __init__(self, max_notes: int) -> None:
+        self._max_notes = max_notes
+        self._max_values = max(VALUES_A_NOTE * max_notes, MAX_VALUES)
+        self._notes = self._values = 0
+
+    def take(self, record: Record | BadRow) -> Record | BadRow:
+        self._notes += 1
+        self._values += count_values(record.fields) if isinstance(record, Record) else 0
+        if self._notes > self._max_notes:
+            raise TooLarge(
+                f"Nothing was imported. Import at most {self._max_notes:,} notes at a time."
+            )
+        if self._values > self._max_values:
+            raise TooLarge(
+                f"Nothing was imported. Import at most {self._max_values:,} values at a time."
+            )
+        return record
+
+
 def read_entries(
     sources: Iterable[Source], *, user_id: UUID, options: Options, report: ImportReport
 ) -> list[ImportEntry]:
@@ -46,23 +71,19 @@ def read_entries(
     if options.encoding:
         check_encoding(options.encoding)
     entries: list[ImportEntry] = []
-    room = options.max_notes
+    room = _Room(options.max_notes)
     for source in sources:
         if source.suffix not in SUFFIXES and not source.chosen:
             report.other_files += 1
             continue
         try:
-            records = list(islice(_records_in(source, options, report), room + 1))
+            records = [room.take(each) for each in _records_in(source, options, report)]
         except Invalid as refusal:
             report.add(Result.FAILED, source.name, refusal.message)
             continue
         except OSError as error:
             report.add(Result.FAILED, source.name, f"It cannot be read: {error.strerror}.")
             continue
-        if (room := room - len(records)) < 0:
-            raise TooLarge(
-                f"Nothing was imported. Import at most {options.max_notes:,} notes at a time."
-            )
         if not records:
             report.add(Result.SKIPPED, source.name, "It holds no note.")
         entries += _entries_in(source, records, user_id, options, report)
@@ -86,9 +107,8 @@ def _records_in(
         raise Invalid("It is too large. A note may hold 1 MiB, and a file of rows 1 GiB.")
     text, assumed = decode(data, options.encoding)
     if assumed:
-        sample = next(
-            (f", as in {quoted(word)}" for word in text.split() if not word.isascii()), ""
-        )
+        word = _WORD_BEYOND_ASCII.search(text)
+        sample = f", as in {quoted(word[0])}" if word else ""
         advice = "If that is wrong, name its encoding or save it as UTF-8."
         report.warn(source.name, f"It was assumed to be {assumed}{sample}. {advice}")
     if not text.strip():
@@ -119,7 +139,8 @@ def _entries_in(
             continue
         try:
             entry = entry_from(record, order)
-        except Invalid as refusal:
+            check_size(entry.body)
+        except (Invalid, TooLarge) as refusal:
             report.add(Result.FAILED, where, refusal.message)
             continue
         if record.line is None and not entry.title:

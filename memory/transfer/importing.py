@@ -3,7 +3,6 @@
 Each batch is a transaction of its own, so an import that stops can simply be run again.
 """
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from heartwood.errors import Conflict, Forbidden, Refusal
 from heartwood.models import Membership
 from memory.access import Access, access_for_member
 from memory.index.embedder import Embedder
-from memory.index.vectors import embed_later, embed_notes, embed_unsaved, pending
+from memory.index.vectors import EMBEDDING_THREADS, embed_later, embed_notes, embed_unsaved, pending
 from memory.index.versions import advance
 from memory.models import ImportRecord, Note, NoteClass, Revision
 from memory.notes.changes import Change, edit_note
@@ -35,8 +34,7 @@ from memory.transfer.sources import Source
 from memory.transfer.updating import Update
 
 MAX_PASSAGES_A_WRITE = 2000
-# The model runs without the GIL. A large machine keeps its other cores for the server.
-EMBEDDING_THREADS = min(os.cpu_count() or 1, 4)
+NOTES_COMPARED_AT_ONCE = 100
 
 # Is told how many entries there are, and returns what to call as each is done.
 Progress = Callable[[int], Callable[[], object]]
@@ -72,7 +70,7 @@ def import_notes(
         step=progress(len(entries)),
     )
     run.create([entry for entry in entries if entry not in matches])
-    for chunk in batches(list(matches.items())):
+    for chunk in batches(list(matches.items()), NOTES_COMPARED_AT_ONCE):
         run.update(chunk, overwrite=options.overwrite)
     embed_later()
     return report

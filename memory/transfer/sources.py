@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from heartwood.errors import Invalid, NotFound, TooLarge
+from heartwood.unicode import normalized
 
 MIB = 1024 * 1024
 
@@ -173,5 +174,5 @@ def _natural_order(name: str) -> list[str]:
 
 def _readable(name: str) -> str:
     """macOS decomposes accents, and a name may hold bytes that are not text."""
-    name = unicodedata.normalize("NFC", name)
+    name = normalized("NFC", name)
     return "".join("?" if unicodedata.category(each) in ("Cc", "Cs") else each for each in name)

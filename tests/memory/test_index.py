@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memory.index import cache, embedder, vectors
+from memory.index.backlog import embed_backlog
 from memory.index.model_files import locate
 from memory.models import Passage
 from tests.support.replies import ids, write
@@ -86,7 +87,7 @@ def test_vectors_of_two_models_never_mix_and_embedding_resumes(
     assert set(ids(agent.recall(query="peanuts"))) == set(notes)
 
     monkeypatch.setattr(vectors, "BATCH", 1)
-    vectors.embed_batch(embedder.current_embedder())
+    next(embed_backlog(embedder.current_embedder()))
     assert agent.whoami()["pending_embeddings"] == 2
     assert len(ids(agent.recall(query="food restrictions"))) == 1
 

@@ -8,6 +8,7 @@ import jsonschema_rs
 from asgiref.sync import async_to_sync, sync_to_async
 
 from heartwood.server.application import Application
+from heartwood.server.tenants import Tenant
 from memory.mcp.catalog import listings
 from memory.mcp.endpoint import Endpoint
 from memory.mcp.server import ERROR_KEY
@@ -22,9 +23,14 @@ async def _run_on_the_calling_thread(function, *arguments):
     return await sync_to_async(function)(*arguments)
 
 
+class _OneTenant:
+    async def of(self, scope):
+        return Tenant("any")
+
+
 @cache
 def _application():
-    return Application({"/mcp": Endpoint(run=_run_on_the_calling_thread)})
+    return Application({"/mcp": Endpoint(run=_run_on_the_calling_thread)}, _OneTenant())
 
 
 @async_to_sync

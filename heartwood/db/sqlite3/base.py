@@ -7,6 +7,8 @@ Instead they queue, and the first in line asks each millisecond.
 import sqlite3
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
@@ -15,6 +17,12 @@ _first_in_line = threading.Lock()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    @contextmanager
+    def holding_back_writers(self) -> Iterator[None]:
+        """No other thread of this process begins a transaction meanwhile."""
+        with _first_in_line:
+            yield
+
     def _start_transaction_under_autocommit(self) -> None:
         patience = self.settings_dict["OPTIONS"]["timeout"]
         deadline = time.monotonic() + patience

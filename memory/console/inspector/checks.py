@@ -16,7 +16,7 @@ from heartwood.console.requests import Audience, ConsoleRequest
 from memory.access import access_for_member
 from memory.console.inspector.wording import changes_between, count, phrases_for
 from memory.inspector.causes import CAUSES, describe_cause
-from memory.inspector.checks import delete_check, own_checks, question_of, run_checks
+from memory.inspector.checks import delete_check, own_checks, question_of, run_checks, stale_among
 from memory.models import CheckState, Note, RecallCheck
 from memory.recall.question import Question
 
@@ -32,6 +32,8 @@ class Summary:
     settings: list[str]
     needs: list[tuple[Note, str]]
     lacks_a_note: bool
+    # It passed, but notes or rights have changed since.
+    is_waiting: bool
 
     @property
     def cause(self) -> str:
@@ -90,6 +92,7 @@ def summarize(request: ConsoleRequest, shown: Sequence[RecallCheck]) -> list[Sum
     viewer = access_for_member(request.membership)
     notes = viewer.notes(trashed=None).select_related("current").defer("current__body")
     readable = notes.in_bulk({need.note_id for check in shown for need in check.needs.all()})
+    waiting = stale_among(each for each in shown if each.state == CheckState.PASSING)
     summaries = []
     for check in shown:
         question = question_of(check, viewer)
@@ -99,5 +102,6 @@ def summarize(request: ConsoleRequest, shown: Sequence[RecallCheck]) -> list[Sum
             if (note := readable.get(need.note_id))
         ]
         settings = phrases_for(changes_between(Question(query=check.query), question))
-        summaries.append(Summary(check, settings, needs, len(needs) < len(check.needs.all())))
+        lacks_a_note = len(needs) < len(check.needs.all())
+        summaries.append(Summary(check, settings, needs, lacks_a_note, check.id in waiting))
     return summaries

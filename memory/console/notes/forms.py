@@ -1,4 +1,3 @@
-import re
 from datetime import datetime
 from typing import Any, cast
 from uuid import UUID
@@ -18,10 +17,13 @@ from memory.text.edits import BodyEdit, Operation
 
 LESS_COMMON = ["subject", "thread", "occurred_at", "expires_at", "supersedes"]
 
+# Room for the most tags or links that a note may have. A longer text is not worth splitting.
+LONGEST_LIST = 10_000
+
 
 def _with_unix_newlines(text: str) -> str:
     """Browsers send every line break as CRLF, whatever the text had."""
-    return re.sub(r"\r\n?", "\n", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 class BodyField(forms.CharField):
@@ -61,13 +63,17 @@ class NoteForm(forms.Form):
     personal_data = forms.BooleanField(label="Holds personal data", required=False)
     category = forms.CharField(required=False)
     tags = forms.CharField(
-        required=False, widget=forms.TextInput({"placeholder": "Separated by commas"})
+        required=False,
+        max_length=LONGEST_LIST,
+        widget=forms.TextInput({"placeholder": "Separated by commas"}),
     )
     subject = forms.CharField(required=False, help_text="Whom it is about, for erasure.")
     thread = forms.CharField(required=False)
     occurred_at = MomentField(label="Occurred (UTC)", required=False)
     expires_at = MomentField(label="Expires (UTC)", required=False)
-    supersedes = forms.CharField(required=False, help_text="IDs of the notes that it retires.")
+    supersedes = forms.CharField(
+        required=False, max_length=LONGEST_LIST, help_text="IDs of the notes that it retires."
+    )
 
     def __init__(self, access: Access, data: Any, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)

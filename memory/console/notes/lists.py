@@ -25,7 +25,6 @@ from memory.console.notes.forms import FindForm
 from memory.console.notes.markdown import without_markup
 from memory.index.cache import readable_corpus
 from memory.index.embedder import current_embedder
-from memory.index.table import microseconds
 from memory.models import Kind, Note, NoteClass
 from memory.recall import pipeline
 from memory.recall.outcomes import Reason
@@ -124,7 +123,7 @@ def _superseded(access: Access, space: str | None, rows: Sequence[ListedNote]) -
     if not rows:
         return set()
     table = readable_corpus(access, space, current_embedder()).notes
-    is_superseded = table.superseded_at <= microseconds(timezone.now())
+    is_superseded = table.superseded_now(timezone.now())
     places = {row.note.id: table.row_of(row.note.id) for row in rows}
     return {note_id for note_id, at in places.items() if at is not None and is_superseded[at]}
 

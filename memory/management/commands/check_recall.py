@@ -7,8 +7,8 @@ from django.core.management.base import CommandError
 from django.urls import reverse
 
 from heartwood.management.base import HeartwoodCommand, find_organization
+from memory.index.backlog import embed_backlog
 from memory.index.embedder import KEYWORDS_ONLY, current_embedder
-from memory.index.vectors import embed_batch
 from memory.inspector.checks import CheckRun, run_checks
 from memory.models import CheckState, RecallCheck
 
@@ -41,7 +41,7 @@ class Command(HeartwoodCommand):
         """Otherwise a note that was just imported would be scored by its keywords alone."""
         if (embedder := current_embedder()) is None:
             self.stderr.write(KEYWORDS_ONLY)
-        while embedder and embed_batch(embedder):
+        for _ in embed_backlog(embedder) if embedder else ():
             pass
 
     def _report(self, run: CheckRun) -> None:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from memory.text.json_size import has_more_values
 from memory.transfer.formats.records import (
     MAX_DEPTH,
     BadRow,
@@ -14,6 +15,9 @@ from memory.transfer.formats.records import (
     unfenced,
     with_plain_newlines,
 )
+
+# Room for a note of the largest size with every character escaped.
+MAX_ROW_CHARS = 7 * 2**20
 
 # Between objects: white space, an array's punctuation, the marks of joined files, and comments.
 _BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]++|(?://|#)[^\n]*+)*+")
@@ -58,7 +62,9 @@ def _decode_at(decoder: json.JSONDecoder, text: str, start: int) -> tuple[Value,
             # No token spans lines, so an error before a line's end is not due to the cut.
             if len(piece) < size or "\n" in piece[error.pos :]:
                 raise
-            size *= 4
+            if size > MAX_ROW_CHARS or has_more_values(piece):
+                raise ValueError("It is too large to be a note.") from None
+            size = min(4 * size, size + 2**20)
         else:
             return value, start + length
 

@@ -1,7 +1,6 @@
 """Dates and times as people and spreadsheets write them. An ambiguous one is never guessed."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ from enum import StrEnum
 from dateutil import parser
 
 from heartwood.errors import Invalid
+from heartwood.unicode import normalized
 from memory.notes.revisions import YEARS
 from memory.transfer.formats.records import quoted
 
@@ -52,7 +52,7 @@ def order_shown_by(texts: Iterable[str]) -> DateOrder | None:
 
 def read_moment(text: str, order: DateOrder | None) -> datetime:
     """As in the API, a date alone is its midnight, and a time without a zone is UTC."""
-    text = " ".join(unicodedata.normalize("NFKC", text).split()).strip("[]'")
+    text = " ".join(normalized("NFKC", text).split()).strip("[]'")
     try:
         moment = _parse(text, order) if len(text) <= MAX_CHARS else None
         if moment and moment.year in YEARS:

@@ -32,6 +32,12 @@ class BadRow:
     cause: str
 
 
+def count_values(value: Value) -> int:
+    if not isinstance(value, list | dict):
+        return 1
+    return 1 + sum(map(count_values, value.values() if isinstance(value, dict) else value))
+
+
 def plain_key(key: str) -> str:
     """Makes one key of `occurred_at`, `Occurred At` and `occurredAt`."""
     return "".join(filter(str.isalnum, key.casefold()))
@@ -47,7 +53,7 @@ def number_or_text(spelling: str) -> int | float | str:
 
 
 def with_plain_newlines(text: str) -> str:
-    return re.sub(r"\r{1,2}\n|\r", "\n", text) if "\r" in text else text
+    return text.replace("\r\r\n", "\r\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def unfenced(text: str) -> str:

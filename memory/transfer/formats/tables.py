@@ -1,10 +1,9 @@
 """CSV as spreadsheets save it: any common delimiter, and perhaps a title above the header."""
 
 import csv
-import io
 import re
 from collections.abc import Container, Iterator
-from itertools import islice
+from itertools import count, islice
 
 from heartwood.errors import Invalid
 from memory.transfer.formats.records import (
@@ -21,6 +20,10 @@ from memory.transfer.formats.records import (
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
 MAX_COLUMNS = 1000
+# Room for a note of the largest size that is all commas, and for a whole sheet of empty rows.
+MAX_CELLS_A_ROW = MAX_EMPTY_ROWS = 1_100_000
+
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 # The limit on a note's size is checked later, with a better message.
 csv.field_size_limit(2**31 - 1)
@@ -39,14 +42,17 @@ def read_table(text: str, known_keys: Container[str]) -> Iterator[Record | BadRo
     # may instead have been cut short, and its note would lose its protection.
     guards = [n for n, name in enumerate(header, 1) if plain_key(name) in PROTECTING_KEYS]
     fewest = max(guards, default=0)
+    skipped = count(1)
     for line, cells in _rows(text, delimiter, after=header_line):
         if isinstance(cells, BadRow):
             # What follows may be the rest of a cell, and not a row.
             fewest = len(header)
             yield cells
             continue
-        cells = [cell.strip() for cell in cells]
+        cells = [cell.strip() for cell in cells] if any(cells) else []
         if not any(cells) or cells == header:
+            if next(skipped) > MAX_EMPTY_ROWS:
+                raise Invalid(f"It has more than {MAX_EMPTY_ROWS:,} empty rows.")
             continue
         if len(cells) < fewest or any(cells[len(header) :]):
             yield BadRow(
@@ -91,10 +97,22 @@ def _refuse_repeated_names(header: list[str]) -> None:
 
 def _rows(text: str, delimiter: str, *, after: int = 0) -> Iterator[tuple[int, list[str] | BadRow]]:
     """Each row below line `after`, with the line on which it starts."""
-    lines = islice(io.StringIO(text), after, None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    cells = 0
+
+    def lines() -> Iterator[str]:
+        """The reader would make a list of a row's cells, however many."""
+        nonlocal cells
+        for each in (match[0] for match in islice(_LINE.finditer(text), after, None)):
+            # A later line without a quote lies inside one cell.
+            if not cells or '"' in each:
+                cells += each.count(delimiter) + 1
+            if cells > MAX_CELLS_A_ROW:
+                raise Invalid(f"The row on line {line} is too long to be a note.")
+            yield each
+
+    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
-        line = after + reader.line_num + 1
+        line, cells = after + reader.line_num + 1, 0
         try:
             yield line, next(reader)
         except StopIteration:
