@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import socket
 import statistics
 import subprocess
@@ -78,15 +79,23 @@ class Server:
         self.pid = pid
 
     def peak_memory_mb(self) -> float:
-        """Linux only."""
+        """Linux only, like what follows."""
         lines = Path(f"/proc/{self.pid}/status").read_text().splitlines()
         return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
+
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def cap_memory(self, megabytes: int) -> None:
+        """Of its data. Its address space is mostly reserved, and never used."""
+        resource.prlimit(self.pid, resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
 
 
 @contextmanager
 def serving(
     workers: int = 1,
-    queues: Sequence[str] = ("celery",),
+    queues: Sequence[str] = ("heartwood",),
     checkout: Path = CHECKOUT,
     environment: Mapping[str, str] = {},
 ) -> Iterator[Server]:
@@ -127,7 +136,7 @@ def _running(
 class Client:
     """One kept-alive connection. The standard library's client adds the least to a timing."""
 
-    IDLE_SECONDS = 3  # The server closes a connection that idles for five.
+    IDLE_SECONDS = 3  # Format 1 closes a connection that idles for five.
 
     def __init__(self, server: Server, token: str) -> None:
         self._connection = HTTPConnection("127.0.0.1", server.port, timeout=600)

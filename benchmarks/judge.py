@@ -179,7 +179,7 @@ def main() -> None:
         harness.manage("set_judge", ORGANIZATION, "--mode", "on")
         behave("slow")
         with harness.serving(
-            queues=["celery", "judge"],
+            queues=["heartwood", "judge"],
             environment={"HEARTWOOD_JUDGE_DEADLINE_MS": str(options.deadline_ms)},
         ) as server:
             client = Client(server, token)

@@ -56,10 +56,11 @@ def sqlite_checkpoints() -> Problems:
     version = sqlite3.sqlite_version_info
     is_backport = any(version[:2] == each[:2] and version >= each for each in MENDED_SQLITE)
     if connection.vendor == "sqlite" and not is_backport and version < MENDED_SQLITE[-1]:
-        yield checks.Warning(
+        # Most Pythons have such a SQLite, so this must not fail a deployment's checks.
+        yield checks.Info(
             f"SQLite {sqlite3.sqlite_version} has a rare fault that can corrupt a busy database.",
             hint="Use a Python with SQLite 3.51.3 or newer, or PostgreSQL.",
-            id="heartwood.W012",
+            id="heartwood.I012",
         )
 
 

@@ -77,7 +77,7 @@ def erase(*, actor: Actor, selector: Selector, value: str) -> Erased:
 
         traces = Traces(actor, target, set(note_ids)).delete()
         _delete_notes(note_ids)
-        # Every process drops its index of these spaces before it answers from them again.
+        # Every process drops the notes from its index before it answers from these spaces again.
         Space.objects.filter(id__in=space_ids).update(epoch=uuid.uuid4())
         request_scrub()
         counts = Counts(notes=len(note_ids), revisions=revisions, **traces)

@@ -10,7 +10,7 @@ from heartwood.locks import Locks
 from memory.access import Access, OpenSpace
 from memory.index.corpus import Corpus
 from memory.index.embedder import Embedder
-from memory.index.space_index import SpaceIndex, caught_up
+from memory.index.space_index import SpaceIndex, caught_up, without_erased
 
 # Callers with the same spaces and clearance share a corpus, which is about a fifth of its indexes.
 MAX_CORPUS_ROWS = 400_000
@@ -56,8 +56,10 @@ class IndexCache:
         model_id = embedder.id if embedder else ""
         with self._loading.of(space.id):
             index = self._indexes.get(space.id)
-            if index is None or (index.epoch, index.model_id) != (space.epoch, model_id):
+            if index is None or index.model_id != model_id:
                 index = SpaceIndex(space.epoch, model_id)
+            if index.epoch != space.epoch:
+                index = without_erased(index, space)
             if index.version < space.version:
                 index = caught_up(index, space, embedder)
             with self._lock:

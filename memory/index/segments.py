@@ -96,6 +96,10 @@ class Segment:
         is_mostly_alive = thinned.alive[self.note_of_passage].mean() > 0.7
         return thinned if is_mostly_alive else Segment.merge([thinned])
 
+    def keeping(self, kept: Mask) -> "Segment":
+        """Unlike `without`, it leaves nothing of the other notes in memory."""
+        return self if kept.all() else Segment.merge([replace(self, alive=self.alive & kept)])
+
     @property
     def nbytes(self) -> int:
         parts = (self.note_of_passage, self.spans, self.vectors, self.inverse_norms)

@@ -1,7 +1,7 @@
 """Brings a space's index up to date from the database, which is the truth."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
@@ -16,7 +16,7 @@ from memory.access import OpenSpace
 from memory.index.embedder import Embedder
 from memory.index.segments import PassageColumns, Segment, with_segment
 from memory.index.table import NoteFacts, NoteTable, id_key
-from memory.models import Passage
+from memory.models import Note, Passage
 from memory.text.speakers import OPENING_CHARS
 
 PASSAGES_A_CHUNK = 8192
@@ -78,8 +78,16 @@ def caught_up(index: SpaceIndex, space: OpenSpace, embedder: Embedder | None) ->
         if present := [rows for rows in notes if rows[0][-1] is None]:
             width = embedder.width if embedder else 0
             segments = with_segment(segments, _segment_of(present, space.id, width))
-    segments = tuple(segment for segment in segments if len(segment))
+    segments = tuple(filter(len, segments))
     return SpaceIndex(index.epoch, index.model_id, space.version, segments)
+
+
+def without_erased(index: SpaceIndex, space: OpenSpace) -> SpaceIndex:
+    """Deleted rows leave nothing to catch up from, so it keeps the notes that are still there."""
+    left = Note.objects.filter(space_id=space.id).values_list("position", flat=True)
+    positions = np.fromiter(left.iterator(PASSAGES_A_CHUNK), dtype=np.int64)
+    thinned = (each.keeping(np.isin(each.notes["position"], positions)) for each in index.segments)
+    return replace(index, epoch=space.epoch, segments=tuple(filter(len, thinned)))
 
 
 def _changed_notes(space_id: UUID, *, since: int, model_id: str) -> Iterator[list[_NoteRows]]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from memory.index.postings import Postings, Rows, renumbering
 from memory.models import Kind, NoteClass
 from memory.text.keywords import label_key, term_key
-from memory.text.speakers import speaker_of
+from memory.text.speakers import first_name_in, speaker_term
 
 T = TypeVar("T")
 Mask = NDArray[np.bool_]
@@ -80,8 +80,8 @@ def _listed(key: Callable[[str], int], lists: Sequence[str]) -> Postings:
     return Postings.of(_converted(lambda text: list(map(key, json.loads(text))), lists))
 
 
-def _speaker_key(opening: str | None) -> int:
-    return term_key(speaker) if opening and (speaker := speaker_of(opening)) else 0
+def _speaker_key(first_name: str) -> int:
+    return term_key(term) if (term := speaker_term(first_name)) else 0
 
 
 class NoteTable:
@@ -101,6 +101,7 @@ class NoteTable:
         """Each of `notes` has the fields of `NoteFacts`. `lengths` count their keywords."""
         facts = dict(zip(NoteFacts._fields, zip(*notes, strict=True), strict=False))
         given = defaultdict(tuple, facts)
+        given["speaker"] = tuple(first_name_in(text) if text else "" for text in given["opening"])
 
         def column(name: str, convert: Callable[[Any], int], dtype: Any) -> NDArray[Any]:
             return np.fromiter(_converted(convert, given[name]), dtype, len(notes))
@@ -125,7 +126,7 @@ class NoteTable:
             "is_scheduled": np.array(given["is_scheduled"], np.bool_),
             "length": np.full(len(notes), lengths, np.float32),
             "asks": np.array(given["asks"], np.bool_),
-            "speaker": column("opening", _speaker_key, np.int64),
+            "speaker": column("speaker", _speaker_key, np.int64),
         }
         return NoteTable(
             columns,

@@ -15,6 +15,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from heartwood import background
+from heartwood.db import sql
 from heartwood.db.batches import batches
 from memory.index.embedder import Embedder, current_embedder
 from memory.index.passages import passage_text
@@ -83,7 +84,7 @@ def embed_waiting(batch: list[Waiting], embedder: Embedder) -> int:
 def _store(space_id: UUID, embedded: list[Passage]) -> None:
     """Only updates. A passage that was edited away or erased meanwhile stays gone."""
     if version := advance(space_id):
-        Passage.objects.bulk_update(embedded, ["model", "vector"])
+        sql.update(*embedded, names=("model", "vector"))
         Note.objects.filter(id__in={each.note_id for each in embedded}).update(version=version)
 
 

@@ -24,7 +24,7 @@ class Space(models.Model):
 
     # Each change to a note advances `version`, so that a server's index can catch up.
     version = models.PositiveBigIntegerField(default=0, editable=False)
-    # Deleted rows leave nothing to catch up from. A new `epoch` makes servers rebuild instead.
+    # Deleted rows leave nothing to catch up from. A new `epoch` makes servers look for them.
     epoch = models.UUIDField(default=uuid.uuid4, editable=False)
 
     class Meta:

@@ -10,7 +10,11 @@ _SPEAKER = re.compile(
 )
 
 
-def speaker_of(opening: str) -> str:
-    """The keyword of the speaker's first name, or nothing."""
+def first_name_in(opening: str) -> str:
     match = _SPEAKER.match(opening)
-    return next(iter(note_terms(match[1])), "") if match else ""
+    return match[1] if match else ""
+
+
+def speaker_term(first_name: str) -> str:
+    """The keyword by which a query names them, or nothing."""
+    return next(iter(note_terms(first_name)), "")

@@ -56,3 +56,15 @@ def test_lines_get_verdicts_and_tallies_agree_with_them(fresh):
         "verdicts": ["answered", "empty", "filtered", "filtered"],
         "tallies": [[1, 0, 2, 1]] * 2,
     }
+
+
+def test_a_process_of_format_1_can_still_file_lines_after_the_upgrade(fresh):
+    fresh.manage("migrate")
+
+    shell(
+        fresh,
+        FILE_AS_FORMAT_1 + 'model("audit.BlindSpot").objects.create(trail=trail, missed_at=now)',
+    )
+
+    verdicts = json.loads(shell(fresh, READ_TODAY))["verdicts"]
+    assert verdicts == ["answered", "empty", "filtered", "filtered"]

@@ -1,7 +1,6 @@
 """The derived index: it always agrees with the database, whatever the model does."""
 
 import random
-import shutil
 
 import pytest
 from django.db import connection
@@ -9,21 +8,10 @@ from django.test.utils import CaptureQueriesContext
 
 from memory.index import cache, embedder, vectors
 from memory.index.backlog import embed_backlog
-from memory.index.model_files import locate
 from memory.models import Passage
 from tests.support.replies import ids, write
 
 WORDS = "payments orders database retry limit deploy friday backup nightly lunch".split()  # noqa: SIM905
-
-
-@pytest.fixture
-def other_model(tmp_path):
-    """A local folder with a model of the same width, whose file differs."""
-    weights, tokenizer = locate("Xenova/all-MiniLM-L6-v2", embedder.WEIGHTS, ["tokenizer.json"])
-    shutil.copy(tokenizer, tmp_path)
-    # Protobuf field 6 is the model's description.
-    (tmp_path / "model.onnx").write_bytes(weights.read_bytes() + b"\x32\x05other")
-    return str(tmp_path)
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -87,3 +87,41 @@ def running(service_class, **options):
             yield service
         finally:
             service.stop()
+
+
+class TlsRedis(Redis):
+    """Its certificate is its own authority, and names only localhost."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.certificate, key = folder / "redis.crt", folder / "redis.key"
+        request = [find_program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes"]
+        request += ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+        subprocess.run(
+            [*request, "-keyout", key, "-out", self.certificate], check=True, capture_output=True
+        )
+        options = ["--port", 0, "--tls-port", self.port, "--tls-auth-clients", "no"]
+        self.command += map(
+            str, [*options, "--tls-cert-file", self.certificate, "--tls-key-file", key]
+        )
+
+
+class PgBouncer(Process):
+    """With its default settings, which pool by session."""
+
+    def __init__(self, folder, *, postgres):
+        self.port = free_port()
+        as_user = {"user": "nobody", "cwd": folder} if os.geteuid() == 0 else {}
+        if as_user:
+            shutil.chown(folder, "nobody")
+        (folder / "users").write_text('"postgres" ""\n')
+        (folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            f"auth_type = trust\nauth_file = {folder / 'users'}\n"
+        )
+        command = [find_program("pgbouncer", also_in=["/usr/sbin"]), folder / "pgbouncer.ini"]
+        super().__init__(command, folder / "log", **as_user)
+
+    def is_ready(self):
+        return is_listening(self.port)

@@ -58,6 +58,8 @@ def with_plain_newlines(text: str) -> str:
 
 def unfenced(text: str) -> str:
     """Without the code fence that comes along from a chat. Lines keep their numbers."""
+    if "```" not in text:
+        return text
     opening, newline, rest = text.partition("\n")
     if re.fullmatch(r"```\w*", opening.strip()) and rest.rstrip().endswith("\n```"):
         return newline + rest.rstrip().removesuffix("```")

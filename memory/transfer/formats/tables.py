@@ -23,7 +23,7 @@ MAX_COLUMNS = 1000
 # Room for a note of the largest size that is all commas, and for a whole sheet of empty rows.
 MAX_CELLS_A_ROW = MAX_EMPTY_ROWS = 1_100_000
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_LINE = re.compile(r"[^\n]++\n?|\n")
 
 # The limit on a note's size is checked later, with a better message.
 csv.field_size_limit(2**31 - 1)
@@ -102,13 +102,13 @@ def _rows(text: str, delimiter: str, *, after: int = 0) -> Iterator[tuple[int, l
     def lines() -> Iterator[str]:
         """The reader would make a list of a row's cells, however many."""
         nonlocal cells
-        for each in (match[0] for match in islice(_LINE.finditer(text), after, None)):
+        for match in islice(_LINE.finditer(text), after, None):
             # A later line without a quote lies inside one cell.
-            if not cells or '"' in each:
-                cells += each.count(delimiter) + 1
+            if not cells or text.find('"', *match.span()) >= 0:
+                cells += text.count(delimiter, *match.span()) + 1
             if cells > MAX_CELLS_A_ROW:
                 raise Invalid(f"The row on line {line} is too long to be a note.")
-            yield each
+            yield match[0]
 
     reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
