@@ -28,7 +28,9 @@ print(broker.publish(background.all_sweeps()[0]._task), broker.problem())
 WORKER = """
 import sys, celery
 app = celery.Celery("other", broker=sys.argv[1])
-app.task(name=sys.argv[2])(lambda: print("It ran.", file=sys.__stdout__, flush=True))
+@app.task(name=sys.argv[2])
+def task():
+    print("It ran.", file=sys.__stdout__, flush=True)
 app.worker_main(["worker", "--pool=solo", "--loglevel=INFO", "--hostname=other"])
 """
 
@@ -97,7 +99,7 @@ def foreign_worker(live, redis):
             [sys.executable, "-c", WORKER, redis.url, task_name], live.log_dir / "other.log", env={}
         )
         live.processes.append(worker.start())
-        eventually(lambda: " ready." in worker.output, "the other worker")
+        eventually(lambda: " ready." in worker.output, "the other worker", timeout=40)
         return worker
 
     return start
