@@ -5,19 +5,22 @@ import gc
 import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from http import HTTPStatus
 from tempfile import SpooledTemporaryFile
 from typing import IO, Protocol
 
+from django.conf import settings
+from django.urls import reverse
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
 from heartwood import background
-from heartwood.errors import Refusal, Unavailable
+from heartwood.errors import Refusal, Unauthenticated, Unavailable
 from heartwood.server import server_starting, server_stopping
-from heartwood.server.body import SMALL_BYTES, receive_body
+from heartwood.server.body import SMALL_BYTES, discard_body, receive_body
 from heartwood.server.handler import PooledHandler
 from heartwood.server.pool import in_lane_of, run_in_pool
 from heartwood.server.tenants import Tenants
@@ -81,4 +84,11 @@ class Application:
 
 
 async def _refuse(refusal: Refusal, scope: Scope, receive: Receive, send: Send) -> None:
-    await JSONResponse(refusal.as_json(), refusal.status, refusal.headers())(scope, receive, send)
+    response: Response = JSONResponse(refusal.as_json(), refusal.status, refusal.headers())
+    if isinstance(refusal, Unauthenticated) and scope["path"].startswith(reverse("admin:index")):
+        response = RedirectResponse(reverse(settings.LOGIN_URL), HTTPStatus.SEE_OTHER)
+    headers = [*response.raw_headers, (b"connection", b"close")]
+    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+    await send({"type": "http.response.body", "body": response.body, "more_body": True})
+    await discard_body(receive)
+    await send({"type": "http.response.body"})

@@ -1,5 +1,7 @@
 """Receives a request's body, and refuses one that is too large before it reaches memory."""
 
+import asyncio
+from contextlib import suppress
 from typing import IO
 
 from django.conf import settings
@@ -11,6 +13,7 @@ from heartwood.errors import TooLarge, Unauthenticated
 
 # More than any form takes that needs no sign-in. A larger body waits on disk.
 SMALL_BYTES = 64 * 1024
+DISCARD_SECONDS = 5
 
 
 async def receive_body(
@@ -31,6 +34,14 @@ async def receive_body(
     if not declared and spool.tell():
         # Django and DRF take a chunked request, which declares no length, to be empty.
         scope["headers"] = [*scope["headers"], (b"content-length", b"%d" % spool.tell())]
+
+
+async def discard_body(receive: Receive) -> None:
+    """A client that sends all before it reads would otherwise get a reset, and not the refusal."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(DISCARD_SECONDS):
+            while (await receive()).get("more_body"):
+                pass
 
 
 def request_too_large() -> TooLarge:

@@ -1,11 +1,14 @@
 """Ends connections whose client has stopped sending or reading, which uvicorn would keep."""
 
 import asyncio
+import socket
+from contextlib import suppress
 from http import HTTPStatus
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 64 * 1024
+UNSENT_IN_THE_KERNEL = 32 * 1024
 LOOK_SECONDS = 10.0
 # A request must arrive at about 1 KB a second. The limits count slow looks in a row.
 BYTES_A_LOOK = 10_000
@@ -16,6 +19,10 @@ LOOKS_FOR_A_REPLY = 6
 class WatchedConnection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        # Else the kernel takes megabytes at a time, and a slow reader looks like one that stopped.
+        with suppress(OSError, AttributeError):
+            peer = transport.get_extra_info("socket")
+            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_IN_THE_KERNEL)
         self._head_bytes: int | None = 0  # None while a body arrives.
         self._received = self._unsent = self._slow_looks = 0
         self._watch = self.loop.call_later(LOOK_SECONDS, self._look)

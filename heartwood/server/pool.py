@@ -1,9 +1,9 @@
 """The threads that requests run on, shared so that no tenant can take them all."""
 
 import asyncio
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import AsyncExitStack, contextmanager
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 from weakref import WeakValueDictionary
@@ -20,14 +20,17 @@ LARGE_REQUESTS_A_TENANT = 2
 
 _pool = ThreadPoolExecutor(settings.REQUEST_THREADS, thread_name_prefix="request")
 _lanes: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
-_lane: ContextVar[asyncio.Semaphore | None] = ContextVar("lane", default=None)
+_lane: ContextVar[Sequence[asyncio.Semaphore]] = ContextVar("lane", default=())
 
 
 @contextmanager
 def in_lane_of(tenant: Hashable, *, is_large: bool) -> Iterator[None]:
     """Inside, work for the pool waits for the tenant's own earlier work, without a thread."""
-    width = LARGE_REQUESTS_A_TENANT if is_large else THREADS_A_TENANT
-    entered = _lane.set(_lanes.setdefault((tenant, is_large), asyncio.Semaphore(width)))
+    widths = {"large": LARGE_REQUESTS_A_TENANT} if is_large else {}
+    widths["any"] = THREADS_A_TENANT
+    entered = _lane.set(
+        [_lanes.setdefault((tenant, size), asyncio.Semaphore(n)) for size, n in widths.items()]
+    )
     try:
         yield
     finally:
@@ -49,5 +52,7 @@ async def run_in_pool(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
 
 async def run_request(function: Callable[[], T]) -> T:
     """For a function that sends Django's request signals, which do that clean-up."""
-    async with _lane.get() or nullcontext():
+    async with AsyncExitStack() as places:
+        for semaphore in _lane.get():
+            await places.enter_async_context(semaphore)
         return await asyncio.get_running_loop().run_in_executor(_pool, function)

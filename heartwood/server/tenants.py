@@ -12,6 +12,7 @@ from django.db import Error as DatabaseError
 from starlette.requests import HTTPConnection
 from starlette.types import Scope
 
+from heartwood.models import Membership
 from heartwood.server.middleware import PROBES
 from heartwood.server.pool import run_in_pool
 
@@ -20,7 +21,7 @@ CREDENTIALS_KEPT = 10_000
 
 @dataclass(frozen=True)
 class Tenant:
-    """An organization's agents, a person in the console, or else whoever is at one address."""
+    """An organization with its agents and people, or else whoever is at one address."""
 
     key: Hashable
     is_stranger: bool = False
@@ -52,6 +53,12 @@ class Tenants:
         return self._known.get(digest) or Tenant(address, is_stranger=True)
 
     def _look_up(self, authorization: str, session_key: str) -> Hashable:
-        organization_id = self._organization_of(authorization) if authorization else None
-        is_session = session_key.isascii() and session_key.isalnum()
-        return organization_id or (is_session and SessionStore(session_key).get(SESSION_KEY))
+        if authorization and (organization_id := self._organization_of(authorization)):
+            return organization_id
+        if not (session_key.isascii() and session_key.isalnum()):
+            return None
+        if (user_id := SessionStore(session_key).get(SESSION_KEY)) is None:
+            return None
+        # Someone in several organizations counts with one of them, and an operator alone.
+        memberships = Membership.objects.filter(user_id=user_id)
+        return memberships.values_list("organization_id", flat=True).first() or str(user_id)

@@ -15,6 +15,7 @@ from memory.index.postings import Postings, Rows, renumbering
 from memory.index.table import Floats, Mask, NoteTable, Selection
 
 MAX_PASSAGES = 32_768
+MAX_TERMS = 1_500_000
 MERGE_RATIO = 3
 
 
@@ -120,6 +121,7 @@ def with_segment(segments: Iterable[Segment], new: Segment) -> tuple[Segment, ..
         len(stack) > 1
         and len(stack[-2]) <= MERGE_RATIO * len(stack[-1])
         and len(stack[-2]) + len(stack[-1]) <= MAX_PASSAGES
+        and len(stack[-2].terms.keys) + len(stack[-1].terms.keys) <= MAX_TERMS
     ):
         stack[-2:] = [Segment.merge(stack[-2:])]
     return tuple(stack)

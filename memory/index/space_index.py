@@ -20,6 +20,9 @@ from memory.models import Note, Passage
 from memory.text.speakers import OPENING_CHARS
 
 PASSAGES_A_CHUNK = 8192
+# Chinese has ten times as many keywords to a passage as English.
+TERM_BYTES_A_CHUNK = 4 * 2**20
+ROWS_A_FETCH = 1024
 
 
 def _as_text(path: str) -> Cast:
@@ -46,6 +49,7 @@ _FACTS: dict[str, Any] = {
     },
 }
 _WIDTH = len(NoteFacts._fields)
+_TERMS = _WIDTH + PassageColumns._fields.index("terms")
 
 # A row for each of one note's passages: the note's facts, the passage, and when it was trashed.
 _NoteRows = list[tuple[Any, ...]]
@@ -85,7 +89,7 @@ def caught_up(index: SpaceIndex, space: OpenSpace, embedder: Embedder | None) ->
 def without_erased(index: SpaceIndex, space: OpenSpace) -> SpaceIndex:
     """Deleted rows leave nothing to catch up from, so it keeps the notes that are still there."""
     left = Note.objects.filter(space_id=space.id).values_list("position", flat=True)
-    positions = np.fromiter(left.iterator(PASSAGES_A_CHUNK), dtype=np.int64)
+    positions = np.fromiter(left.iterator(ROWS_A_FETCH), dtype=np.int64)
     thinned = (each.keeping(np.isin(each.notes["position"], positions)) for each in index.segments)
     return replace(index, epoch=space.epoch, segments=tuple(filter(len, thinned)))
 
@@ -103,12 +107,14 @@ def _changed_notes(space_id: UUID, *, since: int, model_id: str) -> Iterator[lis
             *("start", "end", "terms", vector, _as_text("note__trashed_at")),
         )
     )
-    notes, passages = [], 0
-    for _, group in groupby(rows.iterator(PASSAGES_A_CHUNK), key=itemgetter(0)):
+    notes, passages, term_bytes = [], 0, 0
+    for _, group in groupby(rows.iterator(ROWS_A_FETCH), key=itemgetter(0)):
         notes.append(list(group))
-        if (passages := passages + len(notes[-1])) >= PASSAGES_A_CHUNK:
+        for row in notes[-1]:
+            passages, term_bytes = passages + 1, term_bytes + len(row[_TERMS])
+        if passages >= PASSAGES_A_CHUNK or term_bytes >= TERM_BYTES_A_CHUNK:
             yield notes
-            notes, passages = [], 0
+            notes, passages, term_bytes = [], 0, 0
     if notes:
         yield notes
 

@@ -29,6 +29,9 @@ from memory.notes.supersession import indexed_notes, refuse_cycle, successor_ids
 from memory.text.bodies import title_from
 from memory.text.edits import BodyEdit, Operation
 
+# Each gets a revision under the lock, and one is enough to keep a fact retired.
+MAX_HEIRS = 10
+
 _editing = Locks()
 
 
@@ -206,7 +209,7 @@ def _hand_on_supersession(access: Access, leaving: Note) -> None:
     retired = readable_among(access, labels_of(leaving.current)["supersedes"])
     if not retired:
         return
-    ids = successor_ids(indexed_notes(access, leaving.space_id), leaving.id)
+    ids = successor_ids(indexed_notes(access, leaving.space_id), leaving.id)[:MAX_HEIRS]
     prepared = []
     for successor in access.notes().select_related("current").in_bulk(ids).values():
         successor.version = leaving.version

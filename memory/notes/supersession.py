@@ -29,8 +29,10 @@ def under_lock(access: Access, space_id: UUID, version: int) -> Access:
 
 
 def successor_ids(notes: NoteTable, note_id: UUID) -> list[UUID]:
+    """The earliest first."""
     row = notes.row_of(note_id)
-    return [] if row is None else list(map(notes.note_id, notes.successors_of(row)))
+    rows = [] if row is None else sorted(notes.successors_of(row), key=notes.occurred_at)
+    return list(map(notes.note_id, rows))
 
 
 def refuse_cycle(notes: NoteTable, note_id: UUID, targets: Collection[UUID]) -> None:

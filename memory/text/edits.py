@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-from heartwood.errors import Invalid
+from heartwood.errors import Invalid, TooLarge
 
+# Parsing takes a few seconds for this many.
+MAX_LINES = 100_000
 # Lines as Markdown counts them. str.splitlines also breaks at form feeds and the like.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_MARKDOWN = MarkdownIt("commonmark").disable("inline")
+_MARKDOWN = MarkdownIt("commonmark")
 
 
 class Operation(StrEnum):
@@ -72,17 +75,31 @@ class _Heading:
         return self.text.casefold() == text.casefold() and len(hashes) in (0, self.level)
 
 
+class _OnlyHeadings(list[Token]):
+    """The tokens of a long list would take hundreds of times its size. A heading has three."""
+
+    def append(self, token: Token) -> None:
+        is_heading = token.type == "heading_open" and token.level == 0
+        if is_heading or len(self) % 3:
+            super().append(token)
+
+
 def _headings(body: str) -> list[_Heading]:
-    tokens = _MARKDOWN.parse(body)
+    tokens = _OnlyHeadings()
+    _MARKDOWN.block.parse(body.replace("\r\n", "\n").replace("\r", "\n"), _MARKDOWN, {}, tokens)
     return [
-        _Heading(int(token.tag[1]), tokens[index + 1].content, *token.map)
-        for index, token in enumerate(tokens)
-        if token.type == "heading_open" and token.level == 0 and token.map
+        _Heading(int(opening.tag[1]), text.content, *opening.map)
+        for opening, text in zip(tokens[::3], tokens[1::3], strict=True)
+        if opening.map
     ]
 
 
 def _replace_section(body: str, name: str, content: str) -> str:
     """Replace what is under a heading, subsections included. The heading itself stays."""
+    if max(text.count(end) for text in (body, content) for end in "\r\n") > MAX_LINES:
+        raise TooLarge.about(
+            "section", f"This works on up to {MAX_LINES:,} lines. Use find_replace."
+        )
     headings = _headings(body)
     matches = [heading for heading in headings if heading.is_named(name.strip())]
     if not matches:

@@ -85,6 +85,19 @@ def test_a_reader_that_stops_is_dropped(served):
     eventually(lambda: not connections, "the server to drop it")
 
 
+def test_a_slow_reader_does_not_hide_behind_the_kernels_buffer(served):
+    client, connections = served
+    client.sendall(b"GET /large HTTP/1.1\r\nHost: x\r\n\r\n")
+    client.recv(12)
+    (server_side,) = connections
+    peer = server_side.transport.get_extra_info("socket")
+
+    assert (
+        peer.getsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT)
+        == connection.UNSENT_IN_THE_KERNEL
+    )
+
+
 def test_a_slow_answer_and_an_idle_connection_are_left_alone(served):
     client, _ = served
     for path in (b"/slow", b"/"):

@@ -16,9 +16,10 @@ from heartwood.actor import Actor
 from heartwood.unicode import normalized
 from memory.accounts.spaces import create_space
 from memory.erasure.erase import erase
-from memory.index import cache, passages, postings, space_index, vectors
+from memory.index import cache, passages, postings, segments, space_index, vectors
 from memory.models import Note, Passage
 from memory.pins.layout import pin_note
+from memory.text.edits import BodyEdit, Operation
 from memory.text.json_size import has_more_values
 from tests.support.replies import ids, write
 from tests.support.work import calls_to, peak_bytes, queries_of
@@ -248,3 +249,58 @@ def test_an_erasure_loads_no_other_note_again(agent, owner, monkeypatch):
     assert not loaded
     (space,) = owner.access.spaces
     assert sum(map(len, cache._cache._indexes[space.id].segments)) == 1
+
+
+@pytest.mark.any_database
+@pytest.mark.parametrize(
+    "body",
+    [
+        pytest.param(
+            "[a]: http://x.example/" + "a" * 9000 + "\n\n" + "[a] " * 2000, id="references"
+        ),
+        pytest.param(
+            ("|a" * 200 + "|\n" + "|-" * 200 + "|\n" + "a\n" * 300 + "\n") * 3, id="tables"
+        ),
+    ],
+)
+def test_markdown_that_expands_is_shown_as_text(owner, agent, unembedded, body):
+    page = owner.console().get(f"/console/notes/{write(agent, body)}/")
+
+    assert page.status_code == 200
+    assert 'class="plain-text"' in page.text
+    assert len(page.text) < 100_000
+
+
+@pytest.mark.any_database
+def test_replacing_a_section_keeps_no_tokens_of_the_rest(agent, unembedded):
+    body, edit = "# A\nx\n# B\n" + "- a\n" * 10_000, BodyEdit(Operation.REPLACE_SECTION, "y", "A")
+
+    assert peak_bytes(lambda: edit.apply(body)) < 50 * len(body)
+    note = write(agent, body + "\n" * 100_000 + "z")
+    refusal = agent.refused(
+        "edit_note", note_id=note, operation="replace_section", section="A", content="y"
+    )
+    assert "100,000 lines" in refusal.message
+
+
+def test_a_deleted_note_hands_its_links_to_a_few_of_many_successors(agent):
+    oldest = write(agent, "The office is in Oslo.")
+    middle = write(agent, "The office is in Lima.", supersedes=[oldest])
+    agent.create_notes(notes=[{"body": f"Move {n}", "supersedes": [middle]} for n in range(40)])
+
+    agent.delete_note(note_id=middle)
+
+    assert Note.objects.filter(current__number=2).count() == 10
+    assert oldest not in ids(agent.recall(query="Is the office in Oslo?"))
+
+
+@pytest.mark.any_database
+def test_text_with_many_keywords_is_indexed_in_bounded_pieces(agent, owner, monkeypatch):
+    monkeypatch.setattr(space_index, "TERM_BYTES_A_CHUNK", 8000)
+    monkeypatch.setattr(segments, "MAX_TERMS", 3000)
+    agent.create_notes(notes=[{"body": "漢字" * 200}] * 30)
+
+    with calls_to(monkeypatch, postings.Postings, "sorted") as sorts:
+        assert agent.recall(query="漢字")["results"]
+
+    assert 800 <= max(len(keys) for keys, _ in sorts) <= 3000

@@ -3,8 +3,10 @@
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
+import httpx2
 import pytest
 from django.db import transaction
 
@@ -56,6 +58,16 @@ def test_a_strangers_large_body_is_refused_unread(live, header):
         assert paused(stack, live.serve(), request).recv(12) == b"HTTP/1.1 401"
 
 
+@pytest.mark.any_database
+def test_a_client_that_sends_all_before_it_reads_still_gets_the_refusal(live):
+    server = live.serve()
+
+    for path, status in [("/api/v1/tools/create_note", 401), ("/console/notes/new/", 303)]:
+        with closing(HTTPConnection("127.0.0.1", server.port, timeout=90)) as client:
+            client.request("POST", path, bytes(15_000_000), {"Connection": "close"})
+            assert client.getresponse().status == status
+
+
 def test_one_organizations_waiting_calls_leave_threads_for_others(live, owner, outsider):
     server = live.serve(HEARTWOOD_THREADS=4)
     agents = [owner.agent().through(server) for _ in range(8)]
@@ -63,14 +75,21 @@ def test_one_organizations_waiting_calls_leave_threads_for_others(live, owner, o
     for each in (*agents, other):
         each.whoami()
 
-    with ThreadPoolExecutor(8) as pool:
+    note, cookies = (
+        write(agents[0], "Opening it writes a chain row."),
+        {"sessionid": owner.console().cookies["sessionid"].value},
+    )
+    browser = httpx2.Client(base_url=server.url, cookies=cookies, timeout=90, trust_env=False)
+
+    with ThreadPoolExecutor(12) as pool:
         with transaction.atomic():
             advance(owner.access.spaces[0].id)
             writes = [pool.submit(write, each, "It waits for the lock.") for each in agents]
+            writes += [pool.submit(browser.get, f"/console/notes/{note}/") for _ in range(4)]
             for _ in range(30):
                 assert other.whoami()["pending_embeddings"] == 0
-            assert not any(each.done() for each in writes)
-        assert len({each.result() for each in writes}) == 8
+            assert not any(each.done() for each in writes[:8])
+        assert len({each.result() for each in writes}) == 12
 
 
 def test_appends_through_two_servers_are_all_kept(live, owner, agent):
