@@ -126,7 +126,12 @@ class Corpus:
         return holds
 
     def notes_with(self, term: str) -> Mask:
-        return self.holding(self.occurrences([term])[term])
+        key = term_key(term)
+        # The spare last place takes the passages of notes that the caller may not read.
+        holds = np.zeros(len(self) + 1, dtype=np.bool_)
+        for segment, start in zip(self._segments, self._starts, strict=False):
+            holds[self.note_of_passage[start:].take(segment.terms.rows_with(key))] = True
+        return holds[:ABSENT]
 
     def best_of_passages(self, values: Floats) -> Floats:
         best: Floats = values.take(self._first_passage)

@@ -29,10 +29,8 @@ def rank(
 ) -> list[Scored]:
     """The best that passed, the best that were dropped, the nearest misses, and rows in `also`."""
 
-    def place(row: int) -> list[float]:
-        """Among equal scores, the newer note comes first."""
-        ties = (notes.value(column, row) for column in ("occurred_at", "position", "key"))
-        return [scores.final.item(row), *ties]
+    def recency(row: int) -> list[int]:
+        return [notes.value(column, row) for column in ("occurred_at", "position", "key")]
 
     def best(among: Mask, count: int) -> list[int]:
         rows = np.flatnonzero(among)
@@ -58,8 +56,11 @@ def rank(
         *best(passed & ~scores.relevant, question.top_k if use_closest else NEAR_MISSES),
         *also,
     }
+    # Among equal scores, the newer note comes first.
+    has_ties = len(set(map(scores.final.item, rows))) < len(rows)
+    newest_first = sorted(rows, key=recency, reverse=True) if has_ties else rows
     ranked = []
-    for row in sorted(rows, key=place, reverse=True):
+    for row in sorted(newest_first, key=scores.final.item, reverse=True):
         relevant, vector = scores.relevant.item(row), scores.vector.item(row)
         below_floor = None if relevant or use_closest else Reason.IRRELEVANT
         ranked.append(
