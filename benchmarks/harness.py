@@ -53,7 +53,8 @@ def manage_py(checkout: Path = CHECKOUT) -> list[str]:
 
 def manage(*arguments: str, checkout: Path = CHECKOUT, environment: Mapping[str, str] = {}) -> str:
     command = [*manage_py(checkout), *arguments]
-    return subprocess.check_output(command, env={**os.environ, **environment}, text=True).strip()
+    variables = {**os.environ, **environment}
+    return subprocess.check_output(command, cwd=checkout, env=variables, text=True).strip()
 
 
 def new_token(organization: str, spaces: Iterable[str] = ()) -> str:
@@ -106,10 +107,9 @@ def serving(
     with ExitStack() as stack:
         if os.environ.get("REDIS_URL"):
             for queue in queues:
-                stack.enter_context(
-                    _running([*WORKER, f"--queues={queue}", f"--hostname={queue}"], environment)
-                )
-        with _running(command, environment) as process:
+                worker = [*WORKER, f"--queues={queue}", f"--hostname={queue}"]
+                stack.enter_context(_running(worker, checkout, environment))
+        with _running(command, checkout, environment) as process:
             # It prints its address once it listens, and holds requests until it is ready.
             if not process.stdout or not process.stdout.readline():
                 raise RuntimeError("The server did not start.")
@@ -122,10 +122,11 @@ def serving(
 
 @contextmanager
 def _running(
-    command: list[str], environment: Mapping[str, str]
+    command: list[str], checkout: Path, environment: Mapping[str, str]
 ) -> Iterator[subprocess.Popen[bytes]]:
+    # Celery puts the working folder first on the import path, so it must be the same checkout.
     with subprocess.Popen(
-        command, env={**os.environ, **environment}, stdout=subprocess.PIPE
+        command, cwd=checkout, env={**os.environ, **environment}, stdout=subprocess.PIPE
     ) as process:
         try:
             yield process
