@@ -1,6 +1,7 @@
 """Background work. Waiting messages hold these names, so they never change."""
 
 import time
+from collections.abc import Iterable
 
 from heartwood import background
 from memory.erasure.sqlite_scrub import scrub
@@ -16,17 +17,23 @@ from memory.retrieval_audit.reviews import review_due
 from memory.retrieval_audit.spot_checks import recheck_due
 
 TURN_SECONDS = 10
+# An organization whose checks go stale during a turn joins only the next, so these are short.
+CHECKS_TURN_SECONDS = 2
 CHECKS_ALLOWANCE = Allowance(share=0.25)
+
+
+def _for_a_turn(steps: Iterable[object], *, seconds: float) -> object:
+    deadline = time.monotonic() + seconds
+    for _ in steps:
+        if background.stopping() or time.monotonic() > deadline:
+            return background.MORE
+    return None
 
 
 @background.sweep("memory.embed_pending", every=15, gap=0.01, at_once=EMBEDDING_THREADS)
 def embed_pending() -> object:
     embedder = current_embedder(retry=True)
-    deadline = time.monotonic() + TURN_SECONDS
-    for _ in embed_backlog(embedder) if embedder else ():
-        if background.stopping() or time.monotonic() > deadline:
-            return background.MORE
-    return None
+    return _for_a_turn(embed_backlog(embedder) if embedder else (), seconds=TURN_SECONDS)
 
 
 # The gap lets a busy server file many captures in each transaction.
@@ -48,9 +55,8 @@ def recheck_blind_spots() -> None:
 
 
 @background.sweep("memory.run_recall_checks", every=15, gap=3)
-def run_recall_checks() -> None:
-    for _ in CHECKS_ALLOWANCE.ration(run_stale_checks()):
-        pass
+def run_recall_checks() -> object:
+    return _for_a_turn(CHECKS_ALLOWANCE.ration(run_stale_checks()), seconds=CHECKS_TURN_SECONDS)
 
 
 @background.sweep("memory.expire_explanations", every=600)

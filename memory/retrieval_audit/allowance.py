@@ -28,8 +28,11 @@ class Allowance:
             started = time.thread_time()
             if (job := next(waiting, None)) is None:
                 return
-            yield job
-            self._seconds -= (time.thread_time() - started) * (BUSY_PRICE if _is_busy() else 1)
+            price = BUSY_PRICE if _is_busy() else 1
+            try:
+                yield job
+            finally:  # Also for the last job of a caller that stops early.
+                self._seconds -= (time.thread_time() - started) * price
 
     def _is_left(self) -> bool:
         now = time.monotonic()

@@ -8,10 +8,12 @@ import pytest
 
 from audit.models.retrieval import BlindSpot, Capture, Line
 from heartwood import background
+from memory import tasks
 from memory.index import vectors
 from memory.index.backlog import embed_backlog
 from memory.index.embedder import current_embedder
 from memory.inspector.checks import run_stale_checks, save_check
+from memory.models import RecallCheck
 from memory.recall.question import Question
 from memory.retrieval_audit import filing, spot_checks
 from tests.support.replies import write
@@ -48,6 +50,18 @@ def test_checks_run_in_turn_and_one_that_waits_is_not_called_passing(owner, agen
     assert "Waiting to run again" in page
     assert ">Passing</span>" not in page
     assert first_two[check.id] == "failing"
+
+
+def test_a_backlog_of_checks_ends_its_turn_so_that_others_can_join(owner, agent, monkeypatch):
+    monkeypatch.setattr(tasks, "CHECKS_TURN_SECONDS", 0)
+    copy = check_of(owner, needed := write(agent, ANSWER))
+    for _ in range(5):
+        copy.id = uuid4()
+        copy.save(force_insert=True)
+    agent.delete_note(note_id=needed)
+
+    assert tasks.run_recall_checks.drain() is background.MORE
+    assert RecallCheck.objects.filter(ran_at__gt=copy.ran_at).count() == 1
 
 
 def test_blind_spots_are_checked_in_turn(agent, other, run_background, monkeypatch):
