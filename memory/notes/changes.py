@@ -17,6 +17,7 @@ from memory.index.versions import advance
 from memory.models import Note, Passage, Revision
 from memory.notes.idempotency import IdempotencyKey, earlier_result, remember_results
 from memory.notes.labels import (
+    EMPTY,
     MAX_SUPERSEDED,
     Labels,
     check_supersedes,
@@ -61,28 +62,56 @@ class PreparedChange:
         return self.passages.fresh if self.passages else []
 
 
+@dataclass(frozen=True)
+class Edit:
+    revision: Revision
+    altered_nothing: bool = False
+
+
 def edit_note(*, access: Access, note_id: UUID, change: Change) -> Revision:
     """Return the new revision, or the current one if the change alters nothing."""
+    return make_edit(access=access, note_id=note_id, change=change).revision
+
+
+def make_edit(*, access: Access, note_id: UUID, change: Change) -> Edit:
     # Edits of one note take turns here, or all but one would be prepared again under the lock.
     with _editing.of(note_id):
-        revision, stored = _edit(access, note_id, change)
+        edit, stored = _edit(access, note_id, change)
     embed_rest(note_id, stored)
-    return revision
+    return edit
 
 
-def _edit(access: Access, note_id: UUID, change: Change) -> tuple[Revision, list[Passage]]:
+def cleared_by(access: Access, edit: Edit, change: Change) -> list[str]:
+    """The title and the labels that had a value until the change gave an empty one."""
+    emptied = ["title"] if change.title == "" else []
+    emptied += [name for name, value in change.labels.items() if value in EMPTY]
+    if edit.altered_nothing or not emptied:
+        return []
+    after = edit.revision
+    before = access.revisions().filter(note_id=after.note_id, number=after.number - 1).first()
+    if before is None:
+        return []
+    return [
+        name
+        for name in emptied
+        if getattr(before, name) != getattr(after, name)
+        and (name != "title" or before.title != title_from(before.body))
+    ]
+
+
+def _edit(access: Access, note_id: UUID, change: Change) -> tuple[Edit, list[Passage]]:
     try:
         # Parsing a large note takes seconds, for which other writers should not have to wait.
         prepared = prepare_change(access, _writable(access, note_id, trashed=False), change)
     except Refusal:
         if earlier := earlier_result(access.actor, change.idempotency_key):
-            return earlier, []
+            return Edit(earlier), []
         raise
     embed_if_short(prepared.revision, prepared.fresh)
     with transaction.atomic():
         note = _lock(access, note_id, trashed=False)
         if earlier := earlier_result(access.actor, change.idempotency_key):
-            return earlier, []
+            return Edit(earlier), []
         # Links are checked again under the lock, or two edits could close a cycle together.
         locked = under_lock(access, note.space_id, note.version)
         if note.current != prepared.previous:
@@ -90,7 +119,8 @@ def _edit(access: Access, note_id: UUID, change: Change) -> tuple[Revision, list
             keep_vectors(first.revision, first.fresh, prepared.revision, prepared.fresh)
         elif "supersedes" in change.labels:
             _merged_labels(locked, note, change.labels)
-        return store_change(access, note, prepared), prepared.fresh
+        revision = store_change(access, note, prepared)
+        return Edit(revision, altered_nothing=revision is prepared.previous), prepared.fresh
 
 
 def revert_note(

@@ -14,6 +14,8 @@ from memory.models import Kind, Revision
 MAX_TAGS = 50
 MAX_TAG_CHARS = 100
 MAX_SUPERSEDED = 100
+# What a label is when it is not set.
+EMPTY: tuple[object, ...] = ("", [], None)
 
 
 class Labels(TypedDict, total=False):

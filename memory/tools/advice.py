@@ -34,11 +34,22 @@ class RememberResult(WriteResult):
     )
 
 
-def write_reply(revision: Revision) -> dict[str, object]:
-    warnings = write_warnings([revision])
+def write_reply(revision: Revision, *more_warnings: str) -> dict[str, object]:
+    warnings = [*write_warnings([revision]), *more_warnings]
     if KEYWORDS_ONLY not in warnings and is_still_embedding(revision):
         warnings.append(STILL_EMBEDDING)
     return {"note_id": revision.note_id, "revision": revision.number, "warnings": warnings}
+
+
+def edit_reply(revision: Revision, cleared: list[str]) -> dict[str, object]:
+    """Models fill unused arguments with "", and would not notice what that took away."""
+    if not cleared:
+        return write_reply(revision) | {"cleared": []}
+    warning = (
+        f"Empty values cleared: {', '.join(cleared)}. If you did not mean that, get the values "
+        f"from revision {revision.number - 1} with get_note, and set them again."
+    )
+    return write_reply(revision, warning) | {"cleared": cleared}
 
 
 def remember_reply(access: Access, revision: Revision) -> dict[str, object]:

@@ -15,7 +15,7 @@ from heartwood.classification import Level
 from heartwood.errors import Invalid
 from memory.models import Kind, NoteClass
 from memory.notes.idempotency import IdempotencyKey
-from memory.notes.labels import MAX_SUPERSEDED, MAX_TAG_CHARS, MAX_TAGS, Labels
+from memory.notes.labels import EMPTY, MAX_SUPERSEDED, MAX_TAG_CHARS, MAX_TAGS, Labels
 from memory.notes.revisions import MAX_CHARS
 from memory.recall.question import MAX_AGE_DAYS, Filters
 from memory.tools.fields import Choice, Expiry, Id, LooseList, Moment, Slug, Text
@@ -56,7 +56,7 @@ class Shape(serializers.Serializer[Any]):
 
 
 class Arguments(Shape):
-    """Null means "not given", and an unknown name is an error, never ignored."""
+    """Null or an optional "" means "not given". An unknown name is an error, never ignored."""
 
     def parse(self, data: object) -> dict[str, Any]:
         try:
@@ -75,12 +75,20 @@ class Arguments(Shape):
             raise ValidationError({"": ["The arguments must be a JSON object."]})
         if unknown := [name for name in data if name not in self.fields][:MAX_PROBLEMS]:
             raise ValidationError({printable(name): [self._hint(name)] for name in unknown})
-        return super().to_internal_value({k: v for k, v in data.items() if v is not None})
+        given = {k: v for k, v in data.items() if not _is_filler(self.fields[k], v)}
+        return super().to_internal_value(given)
 
     def _hint(self, unknown: str) -> str:
         if nearest := get_close_matches(unknown[:100].lower(), list(self.fields), n=1):
             return f"Unknown argument. Did you mean {nearest[0]}?"
         return f"Unknown argument. This tool takes: {', '.join(self.fields) or 'none'}."
+
+
+def _is_filler(field: Any, value: object) -> bool:
+    """A field that has an empty value keeps it, because an edit clears a label with that."""
+    if field.required or not isinstance(value, str) or getattr(field, "allow_blank", False):
+        return value is None
+    return not (value.strip() if getattr(field, "trim_whitespace", True) else value)
 
 
 def printable(name: str) -> str:
@@ -177,8 +185,10 @@ class LabelArguments(Arguments):
     idempotency_key = idempotency_key_field()
 
 
-def labels_in(arguments: Mapping[str, Any]) -> Labels:
-    return cast(Labels, {k: v for k, v in arguments.items() if k in Labels.__annotations__})
+def labels_in(arguments: Mapping[str, Any], *, empty_ones: bool = False) -> Labels:
+    """An empty label counts as not given, unless the caller wants those too."""
+    labels = {k: v for k, v in arguments.items() if k in Labels.__annotations__}
+    return cast(Labels, {k: v for k, v in labels.items() if empty_ones or v not in EMPTY})
 
 
 def idempotency_key_in(arguments: Mapping[str, Any], tool_name: str) -> IdempotencyKey | None:

@@ -10,7 +10,7 @@ from memory.models import Scope
 from memory.notes import changes, drafts
 from memory.notes.drafts import MAX_NOTES_A_WRITE, Draft
 from memory.text.edits import BodyEdit, Operation
-from memory.tools.advice import write_reply, write_warnings
+from memory.tools.advice import edit_reply, write_reply, write_warnings
 from memory.tools.arguments import (
     Arguments,
     LabelArguments,
@@ -21,7 +21,7 @@ from memory.tools.arguments import (
     short_text,
 )
 from memory.tools.fields import Choice, Id, LooseList, Slug, Text
-from memory.tools.lookup import MAX_REVISION
+from memory.tools.lookup import MAX_REVISION, SECTION_HELP
 from memory.tools.results import WriteResult, Written, strings
 from memory.tools.tool import tool
 
@@ -96,7 +96,9 @@ class EditNoteArguments(LabelArguments):
     content = Text(
         trim_whitespace=False, allow_blank=True, required=False, help_text="The new text."
     )
-    section = Text(max_length=1000, required=False, help_text="For replace_section: the heading.")
+    section = Text(
+        max_length=1000, required=False, help_text=f"For replace_section: {SECTION_HELP}"
+    )
     find = Text(
         trim_whitespace=False, required=False, help_text="For find_replace: text that occurs once."
     )
@@ -110,6 +112,8 @@ class EditNoteArguments(LabelArguments):
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         operation = attrs.get("operation")
+        if operation is None and attrs.get("content") == "":
+            del attrs["content"]
         needs = {
             "content": operation is not None,
             "section": operation is Operation.REPLACE_SECTION,
@@ -126,24 +130,29 @@ class EditNoteArguments(LabelArguments):
         return attrs
 
 
-@tool(scope=Scope.WRITE, arguments=EditNoteArguments, result=WriteResult, destructive=True)
+class EditResult(WriteResult):
+    cleared = strings(help_text="The title and the labels that lost their value to an empty one.")
+
+
+@tool(scope=Scope.WRITE, arguments=EditNoteArguments, result=EditResult, destructive=True)
 def edit_note(access: Access, arguments: dict[str, Any]) -> object:
     """Change a note's body, title or labels. Earlier revisions are kept.
 
     Use it to extend or correct a note. When a fact has changed, remember the new one with
     `supersedes` instead, so that the old one stays true for its own time.
+
+    Leave out what should stay: "" or [] clears the title or a label, and `cleared` names those.
     """
     body_edit = {k: v for k, v in arguments.items() if k in BodyEdit.__annotations__}
     change = changes.Change(
         body=BodyEdit(**body_edit) if body_edit else None,
         title=arguments.get("title"),
-        labels=labels_in(arguments),
+        labels=labels_in(arguments, empty_ones=True),
         expected_revision=arguments.get("expected_revision"),
         idempotency_key=idempotency_key_in(arguments, "edit_note"),
     )
-    return write_reply(
-        changes.edit_note(access=access, note_id=arguments["note_id"], change=change)
-    )
+    edit = changes.make_edit(access=access, note_id=arguments["note_id"], change=change)
+    return edit_reply(edit.revision, changes.cleared_by(access, edit, change))
 
 
 class DeleteNoteArguments(Arguments):

@@ -78,6 +78,8 @@ class Moment(serializers.DateTimeField):
 class Expiry(Moment):
     """Null means "not given", so lifting an expiry needs a word."""
 
+    allow_blank = True
+
     def to_internal_value(self, value: Any) -> Any:
         if isinstance(value, str) and value.strip().lower() in ("", "never"):
             return None
@@ -86,6 +88,8 @@ class Expiry(Moment):
 
 class LooseList(serializers.ListField):
     """A list, or a string that holds one as JSON or with commas."""
+
+    allow_blank = True
 
     def __init__(self, *, max_length: int, **kwargs: Any) -> None:
         super().__init__(max_length=max_length, **kwargs)

@@ -6,6 +6,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
 from heartwood.classification import Level
+from heartwood.errors import Invalid
 from memory.access import Access
 from memory.index.embedder import current_embedder
 from memory.index.vectors import pending
@@ -14,12 +15,14 @@ from memory.notes import listing
 from memory.notes.lookup import open_note
 from memory.notes.revisions import MAX_CHARS
 from memory.recall.question import MAX_RESULTS
+from memory.text.sections import find_section
 from memory.tools.arguments import Arguments, FilterArguments, Shape, filters_in
 from memory.tools.fields import Id, Slug, Text
 from memory.tools.results import LabelledNote, labelled, strings
 from memory.tools.tool import tool
 
 MAX_REVISION = 2**31 - 1
+SECTION_HELP = 'a Markdown heading, or a path to one such as "Deploy > Steps".'
 
 
 class GetNoteArguments(Arguments):
@@ -28,6 +31,13 @@ class GetNoteArguments(Arguments):
     space = Slug(required=False, help_text="Look only in this space.")
     revision = serializers.IntegerField(
         min_value=1, max_value=MAX_REVISION, required=False, help_text="Default: the newest."
+    )
+    section = Text(max_length=1000, required=False, help_text=f"Only this section: {SECTION_HELP}")
+    offset = serializers.IntegerField(
+        min_value=0, default=0, help_text="Skip this many characters of the note or the section."
+    )
+    limit_chars = serializers.IntegerField(
+        min_value=1, required=False, help_text="The most characters to return. Default: all."
     )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -42,7 +52,11 @@ class Author(Shape):
 
 
 class WholeNote(LabelledNote):
-    body = serializers.CharField()
+    body = serializers.CharField(help_text="The text, or the part of it that was asked for.")
+    next_offset = serializers.IntegerField(
+        allow_null=True, help_text="The offset at which to read on. Null at the end."
+    )
+    total_chars = serializers.IntegerField(help_text="The length of the note or the section.")
     supersedes = serializers.ListField(child=serializers.UUIDField())
     superseded_by = serializers.UUIDField(allow_null=True)
     written_by = Author()
@@ -50,9 +64,10 @@ class WholeNote(LabelledNote):
 
 @tool(scope=Scope.READ, arguments=GetNoteArguments, result=WholeNote)
 def get_note(access: Access, arguments: dict[str, Any]) -> object:
-    """Open one whole note by its note_id or its exact title, with its labels and who wrote it.
+    """Open one note by its note_id or its exact title, with its labels and who wrote it.
 
-    Use it when a recalled result is partial, and before an edit.
+    Use it when a recalled result is partial, and before an edit. If the note is long, ask for one
+    `section`, or give `limit_chars` and read on from `next_offset`.
     """
     opened = open_note(
         access=access,
@@ -63,9 +78,26 @@ def get_note(access: Access, arguments: dict[str, Any]) -> object:
     )
     revision = opened.revision
     return labelled(access, revision) | {
+        **_part_of(revision.body, arguments),
         "supersedes": opened.supersedes,
         "superseded_by": opened.superseded_by,
         "written_by": {"user": revision.author.username, "agent": revision.agent_name or None},
+    }
+
+
+def _part_of(text: str, arguments: dict[str, Any]) -> dict[str, object]:
+    if name := arguments.get("section"):
+        section = find_section(text, name, instead="offset and limit_chars, without section")
+        text = text[section.start : section.end]
+    start = arguments["offset"]
+    if start > len(text):
+        whole = "section" if name else "note"
+        raise Invalid.about("offset", f"The {whole} has only {len(text)} characters.")
+    end = start + arguments.get("limit_chars", len(text))
+    return {
+        "body": text[start:end],
+        "next_offset": end if end < len(text) else None,
+        "total_chars": len(text),
     }
 
 

@@ -31,13 +31,88 @@ def test_null_means_not_given_and_clears_nothing(agent):
     assert len(agent.list_notes(**nulls("list_notes"))["notes"]) == 1
 
 
-def test_empty_values_clear_labels(agent):
-    note = write(agent, "Backups run nightly", title="T", tags=["a"], category="c")
+def test_empty_filters_are_not_given(agent):
+    note = write(agent, "Retry three times.", title="Retry policy")
 
-    agent.edit_note(note_id=note, title="", tags=[], category="")
+    reply = agent.recall(query="retry policy", space="", category="", tags=[], as_of="")
 
+    assert ids(reply) == [note]
+
+
+@pytest.mark.parametrize("blank", ["", " "])
+def test_every_tool_takes_a_blank_for_each_optional_argument(agent, team, blank):
+    def blanks(tool):
+        # A space is text in these two.
+        fields = TOOLS[tool].arguments().fields
+        return {name: "" if name in ("content", "find") else blank for name in fields}
+
+    def call(tool, **given):
+        called.add(tool)
+        return agent.call(tool, **blanks(tool) | given)
+
+    called = set()
+    note = call("create_note", body="Backups run nightly")["note_id"]
+    call("create_notes", notes=[blanks("create_note") | {"body": "Logs are kept a week"}])
+    mine = call("remember_about_user", fact="I like tea.")["note_id"]
+    call("remember_about_project", fact="We ship on Tuesdays.", space="team")
+    recalled = call("recall", query="backups")
+
+    assert ids(recalled) == ids(call("search", query="backups")) == [note]
+    assert call("get_note", title="Backups run nightly") == agent.get_note(note_id=note)
+    assert call("get_note", note_id=mine)["subject"] == "owner"
+    assert len(call("list_notes")["notes"]) == 4
+    assert call("load_context")["notes"] == []
+    assert call("explain_recall", recall_id=recalled["recall_id"])["note"] is None
+    assert call("edit_note", note_id=note)["revision"] == 1
+    assert call("edit_note", note_id=note, operation="append", content="At 2.")["cleared"] == []
+    for name in TOOLS.keys() - called:
+        assert all(field.required for field in TOOLS[name].arguments().fields.values()), name
+
+
+def test_a_fact_said_again_with_fillers_keeps_its_labels(agent):
+    note = agent.remember_about_user(fact="I like tea.", category="food")["note_id"]
+
+    again = agent.remember_about_user(fact="I like tea.", category="", subject="", tags="")
+
+    assert (again["note_id"], agent.get_note(note_id=note)["category"]) == (note, "food")
+
+
+def test_an_edit_names_what_its_empty_values_cleared(agent):
+    labels = {"tags": ["ops"], "subject": "Mira", "expires_at": "2030-01-01"}
+    note = write(agent, "Retry three times.", title="Retry policy", **labels)
+    fillers = {"title": "", "tags": [], "subject": "", "expires_at": ""}
+
+    reply = agent.edit_note(note_id=note, operation="append", content="Then page.", **fillers)
+
+    assert reply["cleared"] == list(fillers)
+    assert "title, tags, subject, expires_at" in reply["warnings"][0]
+    assert "revision 1" in reply["warnings"][0]
     after = agent.get_note(note_id=note)
-    assert (after["title"], after["tags"], after["category"]) == ("Backups run nightly", [], "")
+    assert [after[name] for name in fillers] == ["Retry three times.", [], "", None]
+
+
+def test_only_what_had_a_value_is_named_as_cleared_and_a_retry_names_it_again(agent):
+    old = write(agent, "Backups run weekly")
+    note = write(agent, "Backups run nightly", category="ops", thread="t", supersedes=[old])
+    edit = {"note_id": note, "title": "", "tags": "", "category": "", "supersedes": []}
+    edit |= {"operation": "replace", "content": "Backups run hourly", "occurred_at": ""}
+
+    first, retried = (agent.edit_note(**edit, idempotency_key="k") for _ in range(2))
+    repeated = agent.edit_note(**edit)
+
+    assert first == retried
+    assert first["cleared"] == ["category", "supersedes"]
+    assert (repeated["revision"], repeated["cleared"], repeated["warnings"]) == (2, [], [])
+    after = agent.get_note(note_id=note)
+    assert (after["category"], after["supersedes"], after["thread"]) == ("", [], "t")
+
+
+def test_empty_content_still_removes_text(agent):
+    note = write(agent, "Backups never run")
+
+    agent.edit_note(note_id=note, operation="find_replace", find=" never", content="", section="")
+
+    assert agent.get_note(note_id=note)["body"] == "Backups run"
 
 
 def test_bad_arguments_name_their_cause(agent):
@@ -50,7 +125,7 @@ def test_bad_arguments_name_their_cause(agent):
         ("search", {"query": "a\x00"}, "query", "NUL"),
         ("search", {"query": "x", "limit": 101}, "limit", "100"),
         ("search", {"query": "x", "limit": True}, "limit", "integer"),
-        ("search", {"query": "x", "space": ""}, "space", "blank"),
+        ("remember_about_project", {"fact": "x", "space": ""}, "space", "blank"),
         ("search", {"query": "x", "tags": "[oops"}, "tags", "Give a list"),
         ("recall", {"query": "x", "budget_words": 15_001}, "budget_words", "15000"),
         ("recall", {"query": "x", "max_age_days": 10**30}, "max_age_days", "less than"),
