@@ -100,6 +100,9 @@ def problem() -> str | None:
 @probe("broker")
 def broker_health() -> Finding:
     """Reads and writes go on without Redis, so it is never `DOWN`."""
-    if settings.REDIS_URL and (cause := problem()):
+    if not settings.REDIS_URL:
+        inside = "None is set. Background work runs inside this server."
+        return Finding(State.OK, inside, in_use=False)
+    if cause := problem():
         return Finding(State.DEGRADED, f"Redis {cause}, so background work is waiting.")
     return Finding(State.OK)

@@ -23,6 +23,8 @@ class Finding:
 
     state: State
     detail: str = ""
+    # False for a part that is turned off, and so neither works nor fails.
+    in_use: bool = True
 
 
 Probe = Callable[[], Finding]

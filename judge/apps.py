@@ -8,5 +8,6 @@ class JudgeConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("judge.events")
+        import_module("judge.health")
         import_module("judge.lifecycle")
         import_module("judge.metrics")

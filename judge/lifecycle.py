@@ -1,4 +1,4 @@
-"""What the judge does when a server starts and stops, and what it tells the health check."""
+"""What the judge does when a server starts and stops."""
 
 import threading
 from contextlib import closing, suppress
@@ -8,9 +8,8 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from django.dispatch import receiver
 
-from heartwood.health import Finding, State, probe
 from heartwood.server import server_starting, server_stopping
-from judge.calls import breaker, request
+from judge.calls import request
 from judge.policies import opted_in
 
 OPT_IN_POLL_SECONDS = 5
@@ -44,18 +43,3 @@ def _warm_once_opted_in() -> None:
             if opted_in().exists():
                 scanner.warm()
         _stopping.wait(OPT_IN_POLL_SECONDS)
-
-
-@probe("judge")
-def health() -> Finding:
-    if not opted_in().exists():
-        return Finding(State.OK)
-    from judge.calls import workers
-
-    obstacle = breaker.obstacle()
-    problem = f"{obstacle.label}." if obstacle else workers.problem()
-    return (
-        Finding(State.DEGRADED, f"The judge is not in use. {problem}")
-        if problem
-        else Finding(State.OK)
-    )

@@ -45,6 +45,9 @@ class Service(models.Model):
     held_since = models.DateTimeField(null=True)
     retry_at = models.DateTimeField(null=True, help_text="From the service's Retry-After.")
     failures = models.PositiveIntegerField(default=0, help_text="Since the last answer.")
+    key_refused = models.BooleanField(
+        default=False, db_default=False, help_text="Since the last answer."
+    )
     paused_until = models.DateTimeField(null=True)
 
     class Meta:

@@ -50,8 +50,10 @@ def model_health() -> Finding:
 
 @probe("reader")
 def reader_health() -> Finding:
-    from memory.index.reader import NO_READER
+    from memory.index.reader import NO_READER, is_wanted
 
+    if not is_wanted():
+        return Finding(State.OK, "HEARTWOOD_READER is off.", in_use=False)
     return Finding(State.DEGRADED, NO_READER) if _reader_is_lacking() else Finding(State.OK)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from http import HTTPStatus
 
 from django.db import transaction
 from django.db.models import Q
@@ -27,6 +28,7 @@ FAILURES = {
     Reason.NO_WORKER,
     Reason.NO_BROKER,
 }
+KEY_REFUSALS = {HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN}
 
 
 def state() -> Service:
@@ -65,21 +67,23 @@ def wait_before_retrying(seconds: float) -> None:
     Service.objects.filter(Q(retry_at=None) | Q(retry_at__lt=retry_at)).update(retry_at=retry_at)
 
 
-def count(endings: Collection[Reason | None]) -> None:
+def count(endings: Collection[Reason | None], statuses: Collection[int | None] = ()) -> None:
     """Count how calls ended. One answer among them shows that the service is up."""
     if None in endings:
-        Service.objects.filter(failures__gt=0).update(failures=0, paused_until=None)
+        failing = Service.objects.filter(failures__gt=0)
+        failing.update(failures=0, key_refused=False, paused_until=None)
     elif failures := sum(reason in FAILURES for reason in endings):
-        _count_failures(failures)
+        _count_failures(failures, key_refused=not KEY_REFUSALS.isdisjoint(statuses))
 
 
 @transaction.atomic
-def _count_failures(failures: int) -> None:
+def _count_failures(failures: int, *, key_refused: bool) -> None:
     """Several failures in a row start a pause, and each failure after a pause doubles it."""
     service, _ = Service.objects.select_for_update().get_or_create()
     now = timezone.now()
     if service.paused_until and now < service.paused_until:
         return  # These calls were already under way when the pause began.
+    service.key_refused |= key_refused
     # Calls that fail together lengthen the pause only once.
     most = max(service.failures + 1, FAILURES_BEFORE_PAUSE)
     service.failures = min(service.failures + failures, most)

@@ -130,7 +130,7 @@ def settle(replies: Mapping[UUID, Reply], *, if_unclaimed: Reason | None = None)
             reply = Reply(reason=if_unclaimed)
         reasons.append(reply.reason)
         changes.close(judged, preparations[judged.id], reply)
-    breaker.count(reasons)
+    breaker.count(reasons, [replies[judged.id].status for judged in unrecorded])
     changes.save()
 
 

@@ -12,10 +12,10 @@ from django.urls import reverse
 from heartwood.console import home
 from heartwood.console.forms import LevelField
 from heartwood.console.requests import Audience, ConsoleRequest
+from judge import health
 from judge.admin import judged_recalls
-from judge.calls import breaker, workers
 from judge.egress import scanner
-from judge.models import Mode, Policy
+from judge.models import Mode
 from judge.policies import active_policy, configured_destination, current_policy, set_policy
 from judge.values import MAX_CANDIDATES
 
@@ -48,7 +48,7 @@ def policy_page(request: ConsoleRequest) -> HttpResponse:
     }
     if not form.is_valid():
         context |= {
-            "problems": _problems(policy),
+            "problems": health.problems(policy),
             "recent": list(judged_recalls(request)[:RECENT_RECALLS]),
         }
         return render(request, "console/judge/policy.html", context)
@@ -69,28 +69,13 @@ def policy_page(request: ConsoleRequest) -> HttpResponse:
     return redirect("admin:judge")
 
 
-def _problems(policy: Policy) -> list[str]:
-    """What keeps requests from being sent, or would if the judge were on."""
-    problems = []
-    if policy.mode != Mode.OFF and policy.destination != configured_destination():
-        problems.append(
-            f"The judge's address has changed from {policy.destination} to "
-            f"{configured_destination()}. Nothing is sent until an admin saves the policy again."
-        )
-    if obstacle := breaker.obstacle():
-        problems.append(f"{obstacle.label}. Nothing is sent for now.")
-    if problem := workers.problem():
-        problems.append(f"{problem} Until an operator sees to that, recalls keep the local order.")
-    return problems
-
-
 @home.attention(Audience.ADMINS)
 def judge_not_working(request: ConsoleRequest) -> Iterator[home.Attention]:
     policy = active_policy(request.organization.id)
-    if policy and (problems := _problems(policy)):
+    if policy and (problems := health.problems(policy)):
         yield home.Attention(
-            title="The judge is not being asked",
-            detail=problems[0],
+            title="The judge is not working",
+            detail=problems[0].text,
             url=reverse("admin:judge"),
             icon="judge",
         )

@@ -64,6 +64,12 @@ def warm() -> Future[SecretScanner]:
         return _loading
 
 
+def has_failed() -> bool:
+    """Whether this process's last attempt to load it did."""
+    loading = _loading
+    return bool(loading and loading.done() and loading.exception())
+
+
 def _load(loading: Future[SecretScanner]) -> None:
     try:
         from kingfisher_sdk import Rules, Scanner

@@ -1,6 +1,7 @@
 """The state of the installation, for its operators. It shows counts, and nobody's notes."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import connection
@@ -17,16 +18,20 @@ from memory.index.embedder import current_embedder
 from memory.index.vectors import pending
 
 
+@dataclass(frozen=True)
+class Part:
+    title: str
+    icon: str
+    finding: health.Finding
+    summary: str
+
+
 def system(request: ConsoleRequest) -> HttpResponse:
     model = current_embedder()
     signing_times = [CheckpointStore(log_id).signed_at() for log_id in stored_log_ids()]
     context = {
         "version": __version__,
-        "findings": health.findings(),
-        "database": connection.display_name,
-        "database_version": ".".join(map(str, connection.get_database_version())),
-        "has_redis": bool(settings.REDIS_URL),
-        "model_name": settings.EMBEDDING_MODEL,
+        "parts": list(_parts()),
         "waiting_passages": pending(model).count(),
         "waiting_lines": Capture.objects.count(),
         "last_checkpoint": max(filter(None, signing_times), default=None),
@@ -36,13 +41,31 @@ def system(request: ConsoleRequest) -> HttpResponse:
 
 @home.attention(Audience.OPERATORS)
 def parts_in_trouble(request: ConsoleRequest) -> Iterator[home.Attention]:
-    report = health.findings()
-    # The other parts put cards of their own on the home page.
-    for name in ("broker", "backlog"):
-        if name in report and report[name].state is not health.State.OK:
+    for part in _parts():
+        if part.finding.state is not health.State.OK:
             yield home.Attention(
-                title=f"The {name} needs attention",
-                detail=report[name].detail,
+                title=f"{part.title}: {part.finding.state}",
+                detail=part.summary,
                 url=reverse("admin:system"),
                 icon="server",
             )
+
+
+def _parts() -> Iterator[Part]:
+    """One for every check, so that no page is green while `/healthz` is not."""
+    version = ".".join(map(str, connection.get_database_version()))
+    # The title, the icon, and what to say when all is well.
+    known = {
+        "database": ("Database", "database", f"{connection.display_name} {version}"),
+        "broker": ("Broker", "send", "Redis answers."),
+        "model": ("Embedding model", "search", settings.EMBEDDING_MODEL),
+        "reader": ("Reader", "book", settings.READER_MODEL),
+        "backlog": ("Backlog", "clock", "No call has waited long for the audit."),
+        "chain": ("Chains", "chain", "No signing or verification has failed."),
+        "judge": ("Judge", "judge", "Nothing stands in the way of an organization that opted in."),
+    }
+    report = health.findings()
+    for name in dict.fromkeys([*known, *report]):
+        if finding := report.get(name):
+            title, icon, when_well = known.get(name, (name.capitalize(), "server", ""))
+            yield Part(title, icon, finding, finding.detail or when_well)

@@ -1,7 +1,5 @@
 import hashlib
-import html
 import json
-import re
 import uuid
 
 import pytest
@@ -16,13 +14,9 @@ from judge.review.copies import CHECKS_ALLOWED
 from judge.review.report import Share
 from tests.judge.conftest import QUERY, decision_of, record_of, rows_of
 from tests.judge.samples import GITHUB_TOKEN
+from tests.support.health import words
 
 JUDGE = "/console/judge/"
-
-
-def words(response):
-    assert response.status_code == 200
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
 
 
 def trace_of(any_id):
@@ -53,7 +47,7 @@ def test_leaving_off_needs_consent_to_the_very_host(jev, acme, org_admin, settin
     page = words(console.get(JUDGE))
     assert "address has changed" in page
     assert "No worker has a key" in page
-    assert "The judge is not being asked" in words(console.get("/console/"))
+    assert "The judge is not working" in words(console.get("/console/"))
     assert "Agree and start sending" in words(console.post(JUDGE, change))
     assert active_policy(acme.id).destination == jev.url
 
