@@ -55,6 +55,10 @@ class Conflict(Refusal):
     status, code = 409, "conflict"
 
 
+class Stale(Conflict):
+    """What the person was shown has changed since, so they must look again."""
+
+
 class TooLarge(Refusal):
     status, code = 413, "too_large"
 

@@ -43,3 +43,8 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return self.user.username
+
+    @property
+    def rights(self) -> str:
+        role = "an admin" if self.is_admin else "a member"
+        return f"{role}, cleared for {Level(self.clearance).label}"

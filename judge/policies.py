@@ -13,6 +13,7 @@ from audit.proof.rows import Value
 from heartwood.actor import Actor
 from heartwood.classification import Level
 from heartwood.db import sql
+from heartwood.seen import ANYTHING, Seen
 from judge import events
 from judge.models import Mode, Policy
 
@@ -55,18 +56,24 @@ def current_policy(organization_id: UUID) -> Policy:
 
 @transaction.atomic
 def set_policy(
-    *, actor: Actor, organization_id: UUID, mode: Mode, ceiling: Level | None = None
+    *,
+    actor: Actor,
+    organization_id: UUID,
+    mode: Mode,
+    ceiling: Level | None = None,
+    seen: Seen = ANYTHING,
 ) -> Policy:
     """Make a new version, if anything differs. It consents to the host that is configured now."""
     actor.require_admin_of(organization_id)
     policy, _ = Policy.objects.select_for_update().get_or_create(organization_id=organization_id)
-    old = terms(policy)
-    policy.mode = mode
-    policy.ceiling = policy.ceiling if ceiling is None else ceiling
-    policy.destination = "" if mode is Mode.OFF else configured_destination()
-    if terms(policy) == old:
+    ceiling = Level(policy.ceiling) if ceiling is None else ceiling
+    destination = "" if mode is Mode.OFF else configured_destination()
+    if (policy.mode, policy.ceiling, policy.destination) == (mode, ceiling, destination):
         return policy
+    require_version(seen, policy)
 
+    old = terms(policy)
+    policy.mode, policy.ceiling, policy.destination = mode, ceiling, destination
     policy.version += 1
     policy.version_id = uuid.uuid4()
     policy.save()
@@ -77,6 +84,14 @@ def set_policy(
         data={"version": policy.version, "old": old, "new": terms(policy)},
     )
     return policy
+
+
+def require_version(seen: Seen, policy: Policy) -> None:
+    seen.require(
+        policy.version,
+        otherwise=f"Not saved: the policy was changed meanwhile. The mode is now {policy.mode}, "
+        f"and the ceiling is {policy.get_ceiling_display()}.",
+    )
 
 
 def terms(policy: Policy) -> dict[str, Value]:

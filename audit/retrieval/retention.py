@@ -11,6 +11,7 @@ from audit import chain, events
 from audit.models.retrieval import Line, Retention
 from heartwood.actor import Actor
 from heartwood.errors import Invalid
+from heartwood.seen import ANYTHING, Seen
 
 DEFAULT_DAYS = 90
 MAX_DAYS = 3650
@@ -31,11 +32,18 @@ def lines_kept(organization_id: UUID) -> QuerySet[Line]:
 
 
 @transaction.atomic
-def set_retention(*, actor: Actor, days: int) -> None:
+def set_retention(*, actor: Actor, days: int, seen: Seen = ANYTHING) -> None:
     actor.require_admin_of(actor.organization_id)
     if not 1 <= days <= MAX_DAYS:
         raise Invalid.about("days", f"Choose between 1 and {MAX_DAYS:,} days.")
-    Retention.objects.update_or_create(
-        organization_id=actor.organization_id, defaults={"days": days}
+    retention, _ = Retention.objects.select_for_update().get_or_create(
+        organization_id=actor.organization_id, defaults={"days": DEFAULT_DAYS}
     )
+    if days != retention.days:
+        seen.require(
+            retention.days,
+            otherwise=f"Not saved: the period was set to {retention.days:,} days meanwhile.",
+        )
+    retention.days = days
+    retention.save()
     chain.append(events.RETENTION_SET, actor=actor, data={"days": days})

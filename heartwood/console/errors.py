@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from heartwood.errors import Conflict, Invalid, NotFound, Refusal, TooLarge
+from heartwood.errors import Conflict, Invalid, NotFound, Refusal, Stale, TooLarge
 
 HEADINGS = {
     400: "That request was not understood",
@@ -59,6 +59,9 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
     """Put a refusal beside the field that caused it, so that nothing typed is lost."""
     try:
         yield
+    except Stale:
+        # Offering the old values again would invite a second save. The page is loaded afresh.
+        raise
     except Refusal as refusal:
         if refusal.fields and refusal.fields.keys() <= form.fields.keys():
             for name, problems in refusal.fields.items():

@@ -1,10 +1,19 @@
-"""Form fields that several pages share."""
+"""Forms and fields that several pages share."""
 
 from typing import Any
 
 from django import forms
 
 from heartwood.classification import Level
+
+
+class ChangeForm(forms.Form):
+    """Changes something that exists. Give its state as the initial `seen`.
+
+    Shown again after a mistake, the form keeps the state that its values were taken from.
+    """
+
+    seen = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
 class LevelField(forms.TypedChoiceField):

@@ -12,7 +12,8 @@ from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.db import InterfaceError, OperationalError
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.module_loading import import_string
 from django.views.decorators.cache import never_cache
@@ -133,6 +134,11 @@ def find(visible: QuerySet[Stored], row_id: UUID) -> Stored:
     if (row := visible.filter(pk=row_id).first()) is None:
         raise NotFound(NOT_FOUND)
     return row
+
+
+def go_to(request: ConsoleRequest, url: str) -> HttpResponse:
+    """Redirect the whole page, even if htmx sent the request."""
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
 def _ask_to_sign_in(request: ConsoleRequest) -> HttpResponseBase:

@@ -8,6 +8,7 @@ from django_htmx.middleware import HtmxDetails
 
 from heartwood.actor import Actor
 from heartwood.models import Membership, Organization, User
+from heartwood.seen import Seen
 
 ORGANIZATION_KEY = "organization"
 
@@ -17,6 +18,7 @@ class ConsoleRequest(HttpRequest):
 
     user: User
     htmx: HtmxDetails
+    seen: Seen
     memberships: list[Membership]
     membership: Membership
     organization: Organization
@@ -49,6 +51,8 @@ class Audience(Enum):
 def identify(plain_request: HttpRequest) -> ConsoleRequest:
     """Look up the user's rights afresh, so that a change of access holds at once."""
     request = cast(ConsoleRequest, plain_request)
+    # A form that does not say what it showed matches no state.
+    request.seen = Seen(request.POST.get("seen", ""))
     request.memberships = _memberships_of(request.user) if request.user.is_authenticated else []
     if request.memberships:
         chosen = request.session.get(ORGANIZATION_KEY)

@@ -10,19 +10,25 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from heartwood.console import home
-from heartwood.console.forms import LevelField
+from heartwood.console.forms import ChangeForm, LevelField
 from heartwood.console.requests import Audience, ConsoleRequest
 from judge import health
 from judge.admin import judged_recalls
 from judge.egress import scanner
 from judge.models import Mode
-from judge.policies import active_policy, configured_destination, current_policy, set_policy
+from judge.policies import (
+    active_policy,
+    configured_destination,
+    current_policy,
+    require_version,
+    set_policy,
+)
 from judge.values import MAX_CANDIDATES
 
 RECENT_RECALLS = 6
 
 
-class PolicyForm(forms.Form):
+class PolicyForm(ChangeForm):
     mode = forms.TypedChoiceField(choices=Mode.choices, coerce=Mode)
     ceiling = LevelField(
         label="Egress ceiling",
@@ -30,13 +36,14 @@ class PolicyForm(forms.Form):
     )
     # The confirmation sends back the host that it showed, so consent is never given to another.
     consents_to = forms.CharField(required=False)
+    raises_to = LevelField(blank="Not confirmed")
 
 
 def policy_page(request: ConsoleRequest) -> HttpResponse:
     policy, destination = current_policy(request.organization.id), configured_destination()
     form = PolicyForm(
         request.POST if request.method == "POST" else None,
-        initial={"mode": policy.mode, "ceiling": policy.ceiling},
+        initial={"mode": policy.mode, "ceiling": policy.ceiling, "seen": policy.version},
     )
     context = {
         "policy": policy,
@@ -55,12 +62,25 @@ def policy_page(request: ConsoleRequest) -> HttpResponse:
 
     mode, ceiling = form.cleaned_data["mode"], form.cleaned_data["ceiling"]
     consented = destination in (policy.destination, form.cleaned_data["consents_to"])
-    if mode is not Mode.OFF and not consented:
+    is_raised = ceiling > policy.ceiling
+    if (mode is not Mode.OFF and not consented) or (
+        is_raised and form.cleaned_data["raises_to"] != ceiling
+    ):
+        # Nobody should be asked to confirm what would then be refused.
+        require_version(request.seen, policy)
+        context |= {
+            "is_raised": is_raised,
+            "starts_sending": mode is not Mode.OFF and not consented,
+        }
         return render(request, "console/judge/confirm.html", context)
     if mode is not Mode.OFF:
         scanner.warm()
     saved = set_policy(
-        actor=request.actor, organization_id=request.organization.id, mode=mode, ceiling=ceiling
+        actor=request.actor,
+        organization_id=request.organization.id,
+        mode=mode,
+        ceiling=ceiling,
+        seen=request.seen,
     )
     if saved.version == policy.version:
         messages.info(request, "Nothing was changed.")

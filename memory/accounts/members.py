@@ -6,6 +6,7 @@ from heartwood.actor import Actor, ActorKind
 from heartwood.classification import Level
 from heartwood.errors import Conflict
 from heartwood.models import Membership, Organization, User
+from heartwood.seen import ANYTHING, Seen
 from memory import events
 from memory.accounts.enrolment import default_clearance, enrol
 from memory.accounts.invitations import withdraw_invitation
@@ -43,12 +44,13 @@ def add_member(
 
 @transaction.atomic
 def change_member(
-    *, actor: Actor, membership: Membership, is_admin: bool, clearance: Level
+    *, actor: Actor, membership: Membership, is_admin: bool, clearance: Level, seen: Seen = ANYTHING
 ) -> None:
     actor.require_admin_of(membership.organization_id)
     lock_membership(membership)
     if (membership.is_admin, membership.clearance) == (is_admin, clearance):
         return
+    _require_rights(seen, membership)
     if not is_admin:
         _give_up_admin(actor, membership)
     membership.is_admin, membership.clearance = is_admin, clearance
@@ -61,10 +63,11 @@ def change_member(
 
 
 @transaction.atomic
-def remove_member(*, actor: Actor, membership: Membership) -> None:
+def remove_member(*, actor: Actor, membership: Membership, seen: Seen = ANYTHING) -> None:
     """End their access and revoke their tokens. Their notes stay until someone erases them."""
     actor.require_admin_of(membership.organization_id)
     lock_membership(membership)
+    _require_rights(seen, membership)
     tokens = Token.objects.filter(
         organization_id=membership.organization_id, owner_id=membership.user_id, revoked_at=None
     )
@@ -84,6 +87,14 @@ def is_last_admin(membership: Membership) -> bool:
         organization_id=membership.organization_id, is_admin=True, user__is_active=True
     )
     return membership.is_admin and not admins.exclude(id=membership.id).exists()
+
+
+def _require_rights(seen: Seen, membership: Membership) -> None:
+    seen.require(
+        membership.rights,
+        otherwise=f"Nothing was done, because the rights of {membership} changed meanwhile. "
+        f"They are now {membership.rights}.",
+    )
 
 
 def _give_up_admin(actor: Actor, membership: Membership) -> None:

@@ -6,6 +6,7 @@ from audit import chain
 from heartwood.actor import Actor
 from heartwood.errors import Conflict, Forbidden, Invalid
 from heartwood.models import Membership, Organization
+from heartwood.seen import ANYTHING, Seen
 from memory import events
 from memory.accounts.names import clean_slug
 from memory.accounts.organizations import lock_membership
@@ -51,7 +52,14 @@ def create_space(
 
 
 @transaction.atomic
-def set_grant(*, actor: Actor, space: Space, membership: Membership, scope: Scope | None) -> None:
+def set_grant(
+    *,
+    actor: Actor,
+    space: Space,
+    membership: Membership,
+    scope: Scope | None,
+    seen: Seen = ANYTHING,
+) -> None:
     """Let a member read or write a project space, or with no scope, neither."""
     actor.require_admin_of(space.organization_id)
     if space.owner_id:
@@ -61,18 +69,27 @@ def set_grant(*, actor: Actor, space: Space, membership: Membership, scope: Scop
     lock_membership(membership)
 
     grants = Grant.objects.filter(space=space, membership=membership)
-    can_write = None if scope is None else scope is Scope.WRITE
-    if grants.values_list("can_write", flat=True).first() == can_write:
+    held, wanted = access_given_by(grants.first()), scope.value if scope else "none"
+    if held == wanted:
         return
+    seen.require(
+        held,
+        otherwise=f"Nothing was done, because the access of {membership} to {space} was set "
+        f"to “{held}” meanwhile.",
+    )
     grants.delete()
-    if can_write is not None:
-        Grant.objects.create(space=space, membership=membership, can_write=can_write)
+    if scope:
+        Grant.objects.create(space=space, membership=membership, can_write=scope is Scope.WRITE)
     chain.append(
         events.GRANT_CHANGED,
         actor=actor,
         data={
             "space_id": str(space.id),
             "user_id": str(membership.user_id),
-            "access": scope.value if scope else "none",
+            "access": wanted,
         },
     )
+
+
+def access_given_by(grant: Grant | None) -> str:
+    return "none" if grant is None else "write" if grant.can_write else "read"

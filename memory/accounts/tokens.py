@@ -11,6 +11,7 @@ from heartwood.actor import Actor, ActorKind
 from heartwood.classification import Level
 from heartwood.errors import Conflict, Forbidden, Invalid
 from heartwood.models import Membership
+from heartwood.seen import ANYTHING, Seen
 from memory import events
 from memory.access import access_for_member
 from memory.accounts.names import clean_agent_name
@@ -79,7 +80,7 @@ def create_token(
 
 
 @transaction.atomic
-def rename_token(*, actor: Actor, token: Token, name: str) -> None:
+def rename_token(*, actor: Actor, token: Token, name: str, seen: Seen = ANYTHING) -> None:
     """What the agent did before keeps the name that it had then."""
     if not _is_person(actor, token.organization_id, token.owner_id):
         raise Forbidden("Only a token's owner may rename it.")
@@ -90,6 +91,7 @@ def rename_token(*, actor: Actor, token: Token, name: str) -> None:
         raise Conflict("A revoked token keeps its name.")
     if name == token.name:
         return
+    _require_name(seen, token)
     _free_name(actor, token.organization_id, token.owner_id, name)
     previous_name, token.name = token.name, name
     token.save(update_fields=["name"])
@@ -97,13 +99,25 @@ def rename_token(*, actor: Actor, token: Token, name: str) -> None:
 
 
 @transaction.atomic
-def revoke_token(*, actor: Actor, token: Token) -> None:
+def revoke_token(*, actor: Actor, token: Token, seen: Seen = ANYTHING) -> None:
     if not _is_person(actor, token.organization_id, token.owner_id):
         actor.require_admin_of(token.organization_id)
     lock_organization(token.organization_id)
-    if Token.objects.filter(id=token.id, revoked_at=None).update(revoked_at=timezone.now()):
-        chain.append(events.TOKEN_REVOKED, actor=actor, data=_identify(token))
     token.refresh_from_db()
+    if token.revoked_at:
+        return
+    _require_name(seen, token)
+    token.revoked_at = timezone.now()
+    token.save(update_fields=["revoked_at"])
+    chain.append(events.TOKEN_REVOKED, actor=actor, data=_identify(token))
+
+
+def _require_name(seen: Seen, token: Token) -> None:
+    """People know a token by its name, which is all of it that can be edited."""
+    seen.require(
+        token.name,
+        otherwise=f"Nothing was done, because the agent was renamed to “{token.name}” meanwhile.",
+    )
 
 
 def _is_person(actor: Actor, organization_id: UUID, user_id: UUID) -> bool:

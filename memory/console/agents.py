@@ -19,7 +19,7 @@ from django.utils.safestring import SafeString
 from heartwood.classification import Level
 from heartwood.console import home
 from heartwood.console.errors import refusals_on
-from heartwood.console.forms import LevelField
+from heartwood.console.forms import ChangeForm, LevelField
 from heartwood.console.pages import find
 from heartwood.console.requests import ConsoleRequest
 from memory.access import access_for_member
@@ -41,7 +41,7 @@ def is_live() -> Q:
     return Q(revoked_at=None) & (Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
 
 
-class RenameForm(forms.Form):
+class NameForm(forms.Form):
     name = forms.CharField(
         label="Agent name",
         max_length=MAX_NAME,
@@ -50,7 +50,11 @@ class RenameForm(forms.Form):
     )
 
 
-class TokenForm(RenameForm):
+class RenameForm(NameForm, ChangeForm):
+    pass
+
+
+class TokenForm(NameForm):
     scope = forms.TypedChoiceField(
         label="Access", choices=list(SCOPE_LABELS.items()), coerce=Scope, initial=Scope.WRITE
     )
@@ -113,10 +117,12 @@ def new_agent(request: ConsoleRequest) -> HttpResponse:
 
 def agent(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
     token = find(own_tokens(request), token_id)
-    form = RenameForm(request.POST or None, initial={"name": token.name})
+    form = RenameForm(request.POST or None, initial={"name": token.name, "seen": token.name})
     if form.is_valid():
         with refusals_on(form):
-            tokens.rename_token(actor=request.actor, token=token, name=form.cleaned_data["name"])
+            tokens.rename_token(
+                actor=request.actor, token=token, name=form.cleaned_data["name"], seen=request.seen
+            )
             messages.success(request, "Renamed. What it did before keeps the old name.")
             return redirect("admin:agent", token.id)
     context = {
@@ -142,7 +148,7 @@ def first_call(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
 def revoke(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
     revocable = request.organization.tokens.all() if request.actor.is_admin else own_tokens(request)
     token = find(revocable, token_id)
-    tokens.revoke_token(actor=request.actor, token=token)
+    tokens.revoke_token(actor=request.actor, token=token, seen=request.seen)
     messages.success(request, f"Revoked the token of “{token.name}”.")
     owner = request.organization.memberships.filter(user_id=token.owner_id).first()
     if owner and owner != request.membership:

@@ -12,7 +12,7 @@ from django.urls import reverse
 from heartwood.console.actions import Action
 from heartwood.console.errors import refusals_on
 from heartwood.console.requests import ConsoleRequest
-from heartwood.errors import Invalid
+from heartwood.errors import Invalid, Stale
 from heartwood.models import Membership
 from memory.access import access_for_member
 from memory.console.actions import member_actions, note_actions, space_actions
@@ -36,7 +36,10 @@ def erasure(request: ConsoleRequest) -> HttpResponse:
         value = form.cleaned_data[selector]
         with refusals_on(form):
             if "confirm" in request.POST:
-                return _erase(request, selector, value)
+                try:
+                    return _erase(request, selector, value)
+                except Stale as stale:
+                    messages.warning(request, f"{stale.message} This is the new one.")
             preview = preview_erasure(actor=request.actor, selector=selector, value=value)
             context = {"selector": selector, "value": value} | _describe(request, preview)
             return render(request, "console/erasure/preview.html", context)
@@ -45,7 +48,7 @@ def erasure(request: ConsoleRequest) -> HttpResponse:
 
 
 def _erase(request: ConsoleRequest, selector: Selector, value: str) -> HttpResponse:
-    erased = erase(actor=request.actor, selector=selector, value=value)
+    erased = erase(actor=request.actor, selector=selector, value=value, seen=request.seen)
     messages.success(request, f"Erased {erased.counts}.")
     if not erased.is_scrubbed:
         messages.warning(
@@ -96,6 +99,7 @@ def _describe(request: ConsoleRequest, preview: Preview) -> dict[str, Any]:
     titles = dict(readable.values_list("id", "current__title"))
     return {
         "counts": preview.counts,
+        "seen": preview.state,
         "notes": [{"id": note_id, "title": titles.get(note_id)} for note_id in ids],
         "more_notes": preview.counts.notes - len(ids),
     }

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from heartwood.console.errors import refusals_on
-from heartwood.console.forms import LevelField
+from heartwood.console.forms import ChangeForm, LevelField
 from heartwood.console.pages import find
 from heartwood.console.requests import ConsoleRequest
 from memory.accounts import invitations, members
@@ -26,6 +26,10 @@ class RightsForm(forms.Form):
         help_text="Admins manage access. They cannot read anyone’s personal space.",
     )
     clearance = LevelField(help_text="The most sensitive notes that they and their agents see.")
+
+
+class MemberForm(RightsForm, ChangeForm):
+    pass
 
 
 class InvitationForm(RightsForm):
@@ -55,9 +59,8 @@ class InvitationForm(RightsForm):
 def member(request: ConsoleRequest, member_id: UUID) -> HttpResponse:
     membership = find(request.organization.memberships.select_related("user"), member_id)
     role = "admin" if membership.is_admin else "member"
-    form = RightsForm(
-        request.POST or None, initial={"role": role, "clearance": membership.clearance}
-    )
+    initial = {"role": role, "clearance": membership.clearance, "seen": membership.rights}
+    form = MemberForm(request.POST or None, initial=initial)
     if form.is_valid():
         with refusals_on(form):
             members.change_member(
@@ -65,6 +68,7 @@ def member(request: ConsoleRequest, member_id: UUID) -> HttpResponse:
                 membership=membership,
                 is_admin=form.cleaned_data["role"] == "admin",
                 clearance=form.cleaned_data["clearance"],
+                seen=request.seen,
             )
             messages.success(request, f"Saved the rights of {membership}.")
             stepped_down = membership == request.membership and not membership.is_admin
@@ -82,7 +86,7 @@ def member(request: ConsoleRequest, member_id: UUID) -> HttpResponse:
 
 def remove(request: ConsoleRequest, member_id: UUID) -> HttpResponse:
     membership = find(request.organization.memberships.all(), member_id)
-    members.remove_member(actor=request.actor, membership=membership)
+    members.remove_member(actor=request.actor, membership=membership, seen=request.seen)
     messages.success(
         request, f"Removed {membership} from {request.organization} and revoked their tokens."
     )

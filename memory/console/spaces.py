@@ -15,7 +15,7 @@ from django_htmx.http import trigger_client_event
 from heartwood.console.errors import refusals_on
 from heartwood.console.pages import find
 from heartwood.console.requests import ConsoleRequest
-from heartwood.errors import Invalid
+from heartwood.errors import Invalid, Stale
 from heartwood.models import Membership
 from memory.accounts import spaces
 from memory.console.actions import space_actions
@@ -39,11 +39,11 @@ def grant_rows(of_spaces: Iterable[Space], of_members: Iterable[Membership]) -> 
     """A row for every pair, whether or not it has a grant."""
     of_spaces, of_members = list(of_spaces), list(of_members)
     granted = {
-        (grant.space_id, grant.membership_id): "write" if grant.can_write else "read"
+        (grant.space_id, grant.membership_id): grant
         for grant in Grant.objects.filter(space__in=of_spaces, membership__in=of_members)
     }
     return [
-        GrantRow(space, member, granted.get((space.id, member.id), "none"))
+        GrantRow(space, member, spaces.access_given_by(granted.get((space.id, member.id))))
         for space in of_spaces
         for member in of_members
     ]
@@ -92,22 +92,28 @@ def space(request: ConsoleRequest, space_id: UUID) -> HttpResponse:
 
 
 def grant(request: ConsoleRequest, space_id: UUID, member_id: UUID) -> HttpResponse:
-    row = GrantRow(
-        find(project_spaces(request), space_id),
-        find(_members(request), member_id),
-        request.POST.get("access", ""),
-    )
-    if row.access not in SCOPES:
+    shown, member = find(project_spaces(request), space_id), find(_members(request), member_id)
+    if (access := request.POST.get("access", "")) not in SCOPES:
         raise Invalid.about("access", "Choose none, read or write.")
-    spaces.set_grant(
-        actor=request.actor, space=row.space, membership=row.member, scope=SCOPES[row.access]
-    )
+    outcome = {"none": "has no access to", "read": "may read", "write": "may read and write"}
+    toast = {"text": f"{member} {outcome[access]} {shown}."}
+    try:
+        spaces.set_grant(
+            actor=request.actor,
+            space=shown,
+            membership=member,
+            scope=SCOPES[access],
+            seen=request.seen,
+        )
+    except Stale as stale:
+        if not request.htmx:
+            raise
+        toast = {"text": stale.message, "tone": "red"}
     if not request.htmx:
         return redirect("admin:space", space_id)
+    (row,) = grant_rows([shown], [member])
     response = render(request, "console/spaces/grant.html", {"row": row})
-    outcome = {"none": "has no access to", "read": "may read", "write": "may read and write"}
-    text = f"{row.member} {outcome[row.access]} {row.space}."
-    return trigger_client_event(response, "toast", {"text": text}, after="settle")
+    return trigger_client_event(response, "toast", toast, after="settle")
 
 
 def _members(request: ConsoleRequest) -> QuerySet[Membership]:

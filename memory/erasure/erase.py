@@ -1,5 +1,6 @@
 """Previews an erasure, and carries it out."""
 
+import hashlib
 import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -12,6 +13,7 @@ from django.db.models import QuerySet
 from audit import chain
 from heartwood.actor import Actor
 from heartwood.db.batches import batches
+from heartwood.seen import ANYTHING, Seen
 from memory import events
 from memory.access import access_for_person
 from memory.erasure.sqlite_scrub import request_scrub, scrub
@@ -45,8 +47,11 @@ class Counts:
 
 @dataclass(frozen=True, kw_only=True)
 class Preview:
+    """`state` changes when a note joins or leaves `notes`, or is edited."""
+
     notes: QuerySet[Note]
     counts: Counts
+    state: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,19 +65,25 @@ class Erased:
 def preview_erasure(*, actor: Actor, selector: Selector, value: str) -> Preview:
     target = find_target(actor=actor, selector=selector, value=value)
     notes = target.notes()
+    # Taken first, so that a note which arrives while this counts makes the preview stale.
+    state = _state_of(_countable(actor, notes))
     traces = Traces(actor, target, set(notes.values_list("id", flat=True)))
-    shown, counts = _countable(actor, notes)
-    return Preview(notes=shown, counts=Counts(**counts, **traces.count()))
+    counts = Counts(**_count(actor, notes), **traces.count())
+    return Preview(notes=_countable(actor, notes), counts=counts, state=state)
 
 
-def erase(*, actor: Actor, selector: Selector, value: str) -> Erased:
+def erase(*, actor: Actor, selector: Selector, value: str, seen: Seen = ANYTHING) -> Erased:
     """Call this outside a transaction, because SQLite's files are rewritten after the commit."""
     target = find_target(actor=actor, selector=selector, value=value)
     with transaction.atomic(durable=True):
         target, space_ids = _lock_spaces(target)
         notes = target.notes()
+        seen.require(
+            _state_of(_countable(actor, notes)),
+            otherwise="Nothing was erased, because the notes changed after the preview.",
+        )
         note_ids = sorted(notes.values_list("id", flat=True))
-        _, shown = _countable(actor, notes)
+        shown = _count(actor, notes)
         revisions = Revision.objects.filter(note__in=notes).count()
 
         traces = Traces(actor, target, set(note_ids)).delete()
@@ -125,10 +136,17 @@ def _record(
         )
 
 
-def _countable(actor: Actor, notes: QuerySet[Note]) -> tuple[QuerySet[Note], dict[str, int]]:
+def _countable(actor: Actor, notes: QuerySet[Note]) -> QuerySet[Note]:
     """A member's erasure also takes their notes above their clearance, but never counts them."""
-    revisions = Revision.objects.all()
-    if not actor.is_admin:
-        access = access_for_person(actor)
-        notes, revisions = notes.filter(access.readable()), access.revisions()
-    return notes, {"notes": notes.count(), "revisions": revisions.filter(note__in=notes).count()}
+    return notes if actor.is_admin else notes.filter(access_for_person(actor).readable())
+
+
+def _count(actor: Actor, notes: QuerySet[Note]) -> dict[str, int]:
+    notes = _countable(actor, notes)
+    revisions = Revision.objects.all() if actor.is_admin else access_for_person(actor).revisions()
+    return {"notes": notes.count(), "revisions": revisions.filter(note__in=notes).count()}
+
+
+def _state_of(notes: QuerySet[Note]) -> str:
+    revision_ids = sorted(notes.values_list("current_id", flat=True))
+    return hashlib.sha256(b"".join(each.bytes for each in revision_ids)).hexdigest()

@@ -1,6 +1,7 @@
 """Recall checks: saved questions that must keep bringing their needed notes into the context."""
 
 import hashlib
+import json
 import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,9 +16,11 @@ from audit import chain
 from heartwood.actor import Actor
 from heartwood.errors import Conflict, Invalid, NotFound, Unauthenticated
 from heartwood.models import Membership
+from heartwood.seen import ANYTHING, Seen
 from heartwood.turns import in_turn
 from memory import events
 from memory.access import Access, access_for_member
+from memory.accounts.organizations import lock_organization
 from memory.index.embedder import current_embedder
 from memory.inspector.causes import Absence, Cause, describe_cause
 from memory.inspector.inspection import absence_of, asker_access, needed_notes, require_space
@@ -59,6 +62,13 @@ def question_of(check: RecallCheck, access: Access) -> Question:
     return question_from(check.query, settings, access)
 
 
+def definition_of(check: RecallCheck) -> str:
+    """A digest of all that its owner chose."""
+    needed = sorted(_needed_ids(check))
+    chosen = [check.token_id, check.query, check.category, check.tags, check.settings, needed]
+    return hashlib.sha256(json.dumps(chosen, default=str, sort_keys=True).encode()).hexdigest()
+
+
 def save_check(
     *,
     membership: Membership,
@@ -66,8 +76,9 @@ def save_check(
     question: Question,
     needed_ids: Collection[UUID],
     check_id: UUID | None = None,
+    seen: Seen = ANYTHING,
 ) -> RecallCheck:
-    """Save and run a check. It replaces `check_id`, or else one that asks the very same."""
+    """Save and run a check. It replaces `check_id`, or else one that is the very same."""
     viewer, asker = access_for_member(membership), asker_access(membership, token)
     require_space(asker, question)
     notes = list(needed_notes(viewer, needed_ids).values())
@@ -88,7 +99,17 @@ def save_check(
     mine = own_checks(membership)
     try:
         with transaction.atomic():
-            replaced = mine.filter(id=check_id).first() if check_id else mine.filter(**asks).first()
+            lock_organization(membership.organization_id)
+            if replaced := mine.filter(id=check_id).first() if check_id else None:
+                seen.require(
+                    definition_of(replaced),
+                    otherwise="Not saved: this check was changed meanwhile. "
+                    "Open it again from Checks, or save yours as a new one.",
+                )
+            else:
+                needed = {note.id for note in notes}
+                alike = mine.filter(**asks).prefetch_related("needs")
+                replaced = next((each for each in alike if _needed_ids(each) == needed), None)
             if replaced:
                 check.id, check.created_at = replaced.id, replaced.created_at
                 replaced.delete()
@@ -142,6 +163,10 @@ def _run_stale_checks_of(organization_id: UUID) -> Iterator[CheckRun]:
 def stale_among(checks: Iterable[RecallCheck]) -> set[UUID]:
     """Those whose last result may no longer hold."""
     return {check.id for check, asker in _with_askers(checks) if _is_stale(check, _digest(asker))}
+
+
+def _needed_ids(check: RecallCheck) -> set[UUID]:
+    return {need.note_id for need in check.needs.all()}
 
 
 def _with_askers(checks: Iterable[RecallCheck]) -> Iterator[tuple[RecallCheck, Access | None]]:

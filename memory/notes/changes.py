@@ -1,14 +1,15 @@
 """Changing notes. Every change is a new revision, made under the space's lock."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
 from audit import chain
-from heartwood.errors import Conflict, Forbidden, Refusal
+from heartwood.errors import Conflict, Forbidden, Refusal, Stale
 from heartwood.locks import Locks
+from heartwood.seen import ANYTHING, Seen
 from memory import events
 from memory.access import Access
 from memory.index.passages import PassageChange, keep_vectors, passage_change
@@ -45,6 +46,7 @@ class Change:
     labels: Labels = field(default_factory=Labels)
     properties: str | None = None
     expected_revision: int | None = None
+    seen: Seen = ANYTHING
     idempotency_key: IdempotencyKey | None = None
 
 
@@ -123,9 +125,7 @@ def _edit(access: Access, note_id: UUID, change: Change) -> tuple[Edit, list[Pas
         return Edit(revision, altered_nothing=revision is prepared.previous), prepared.fresh
 
 
-def revert_note(
-    *, access: Access, note_id: UUID, number: int, expected_revision: int | None = None
-) -> Revision:
+def revert_note(*, access: Access, note_id: UUID, number: int, seen: Seen = ANYTHING) -> Revision:
     """Write an earlier revision again, as the newest. Its protection is never relaxed by this."""
     note = access.note(note_id)
     earlier = revision_of(access, note, number)
@@ -140,9 +140,18 @@ def revert_note(
         title=earlier.title,
         labels=labels,
         properties=earlier.properties,
-        expected_revision=expected_revision or note.current.number,
+        # The labels above are safe only for the revision that they were compared with.
+        seen=Seen(str(note.current.number)),
     )
-    return edit_note(access=access, note_id=note_id, change=change)
+    try:
+        require_revision(seen, note.current)
+        return edit_note(access=access, note_id=note_id, change=change)
+    except Stale:
+        # The second click of a double click asks for what the first has done.
+        note = _writable(access, note_id, trashed=False)
+        if prepare_change(access, note, replace(change, seen=ANYTHING)).passages is None:
+            return note.current
+        raise
 
 
 def trash_note(*, access: Access, note_id: UUID) -> Note:
@@ -174,6 +183,7 @@ def restore_note(*, access: Access, note_id: UUID) -> Note:
 
 def prepare_change(access: Access, note: Note, change: Change) -> PreparedChange:
     previous = note.current
+    require_revision(change.seen, previous)
     if change.expected_revision not in (None, previous.number):
         raise Conflict.about(
             "expected_revision",
@@ -198,6 +208,14 @@ def prepare_change(access: Access, note: Note, change: Change) -> PreparedChange
         return PreparedChange(previous, previous, None, change.idempotency_key)
     return PreparedChange(
         previous, revision, passage_change(previous, revision), change.idempotency_key
+    )
+
+
+def require_revision(seen: Seen, current: Revision) -> None:
+    seen.require(
+        current.number,
+        otherwise="Nothing was done, because the note was changed meanwhile. "
+        f"Its newest revision is now {current.number}.",
     )
 
 

@@ -69,6 +69,10 @@ class Console:
         return self.post("import-export/", files, space="team")
 
 
+def _seen_on(page):
+    return "".join(re.findall(r'name="seen" value="(.*?)"', page))
+
+
 def shell(installation, code):
     return installation.manage("shell", "--verbosity=0", "--command", code).stdout
 
@@ -112,7 +116,8 @@ def _write_notes(agent, console):
     write("Salary bands are reviewed in May.", classification="confidential", category="people")
     agent.delete_note(note_id=write("The old wiki is read-only."))
     erased = write("A note that is erased.")
-    console.post("erase/", by="note", note=erased, confirm="yes")
+    preview = console.post("erase/", by="note", note=erased)
+    console.post("erase/", by="note", note=erased, confirm="yes", seen=_seen_on(preview))
     console.upload()
     console.post("context/add/", note_id=releases, space="team", set_name="Basics")
     console.post("inspector/save/", query="When do releases go out?", needed=releases, tags="ops")
@@ -125,7 +130,8 @@ def _make_blind_spots(agent, console):
         return console.get(f"agents/audit/blind-spots/?status={status}")
 
     # The longest period, so that the lines outlast the releases that must open them.
-    console.post("agents/audit/retention/", days=3650)
+    retention = "agents/audit/retention/"
+    console.post(retention, days=3650, seen=_seen_on(console.get(retention)))
     for _ in range(2):
         agent.search(query=DISMISSED)
     path = eventually(lambda: re.search(r"agents/audit/blind-spots/[^/]+/dismiss/", spots("open")))

@@ -21,6 +21,7 @@ from heartwood.console.requests import Audience
 from heartwood.models import User
 from tests.heartwood.crawling import Request, Visitor, offered_by
 from tests.heartwood.marked_world import MARKUP, WHO_MAY_SEE, MarkedWorld
+from tests.heartwood.test_stale_forms import CHANGE_NO_RIGHTS_OR_LABELS, changes_in_the_chain
 from tests.support.jev import API_KEY, FakeJev
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -40,6 +41,7 @@ class Walk:
         self.checkpoints.mkdir(exist_ok=True)
         self.chain = Entry.objects.filter(log_id=organization.id)
         self.chain_size = self.chain.count()
+        self.changes = changes_in_the_chain()
         self.sent = set()
         self.seen = set()
         self.faults = []
@@ -49,6 +51,11 @@ class Walk:
             is_member = visitor.name in WHO_MAY_SEE["mkmembers"]
             if not is_member and self.chain.count() != self.chain_size:
                 self.faults.append(f"{visitor.name} acted in the organization: {request}")
+            may_change = (
+                request.method == "POST" and request.route not in CHANGE_NO_RIGHTS_OR_LABELS
+            )
+            if not may_change and changes_in_the_chain() != self.changes:
+                self.faults.append(f"This changes rights or labels, and may be stale: {request}")
 
         self.sent.add((visitor.name, request))
         # A checkpoint on disk would outlive the rollback, and report the chain as truncated.

@@ -14,6 +14,7 @@ from judge.review.copies import CHECKS_ALLOWED
 from judge.review.report import Share
 from tests.judge.conftest import QUERY, decision_of, record_of, rows_of
 from tests.judge.samples import GITHUB_TOKEN
+from tests.support.forms import OpenForm
 from tests.support.health import words
 
 JUDGE = "/console/judge/"
@@ -30,14 +31,14 @@ def test_leaving_off_needs_consent_to_the_very_host(jev, acme, org_admin, settin
     assert "A trial sends the same data" in page
     assert "No worker has a key" not in page
 
-    change = {"mode": "trial", "ceiling": Level.INTERNAL.value}
+    change = {"mode": "trial", "ceiling": Level.INTERNAL.value, "seen": 0}
     for unconfirmed in (change, change | {"consents_to": "http://127.0.0.1:9"}):
         assert "Agree and start sending" in words(console.post(JUDGE, unconfirmed))
     assert "Select a valid choice" in words(console.post(JUDGE, change | {"mode": "maybe"}))
     assert active_policy(acme.id) is None
 
     console.post(JUDGE, change | {"consents_to": jev.url})
-    console.post(JUDGE, change | {"mode": "on"})
+    console.post(JUDGE, change | {"mode": "on", "seen": 1})
     assert (active_policy(acme.id).mode, active_policy(acme.id).version) == ("on", 2)
     assert (
         Entry.objects.filter(event="judge.policy_changed", user_id=org_admin.user.id).count() == 2
@@ -48,8 +49,30 @@ def test_leaving_off_needs_consent_to_the_very_host(jev, acme, org_admin, settin
     assert "address has changed" in page
     assert "No worker has a key" in page
     assert "The judge is not working" in words(console.get("/console/"))
-    assert "Agree and start sending" in words(console.post(JUDGE, change))
+    assert "Agree and start sending" in words(console.post(JUDGE, change | {"seen": 2}))
     assert active_policy(acme.id).destination == jev.url
+
+
+def test_raising_the_ceiling_is_confirmed_against_the_policy_that_was_shown(
+    opt_in, acme, org_admin
+):
+    opt_in("trial")
+    console = org_admin.console()
+
+    def confirmation(ceiling):
+        return OpenForm(console, OpenForm(console, JUDGE).send(ceiling=ceiling))
+
+    outdated = confirmation(Level.RESTRICTED)
+    assert "rises from internal to restricted" in words(outdated.page)
+    assert "Raise the ceiling" in words(outdated.send(raises_to=Level.CONFIDENTIAL))
+    assert active_policy(acme.id).ceiling == Level.INTERNAL
+
+    OpenForm(console, JUDGE).send(ceiling=Level.PUBLIC)
+    assert "the ceiling is public" in words(outdated.send())
+    assert active_policy(acme.id).ceiling == Level.PUBLIC
+
+    confirmation(Level.CONFIDENTIAL).send()
+    assert active_policy(acme.id).ceiling == Level.CONFIDENTIAL
 
 
 def test_the_pages_are_for_the_organizations_own_admins(opt_in, shared_notes, owner, outsider):

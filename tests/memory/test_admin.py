@@ -55,7 +55,8 @@ def test_a_history_leaves_out_revisions_above_the_viewers_clearance(
 ):
     writer = org_admin.agent("writer", clearance=Level.RESTRICTED)
     note = write(writer, "Secret plan", space="team", classification="restricted")
-    form = {"body": "Open plan", "kind": "semantic", "classification": 1, "expected_revision": 1}
+    form = {"body": "Open plan", "kind": "semantic", "classification": 1, "seen": 1}
+    form["agrees_to"] = "lower the classification from restricted to internal"
     org_admin.console().post(f"/console/notes/{note}/edit/", form)
     writer.edit_note(note_id=note, title="Agreed plan")
     path = f"/console/notes/{note}/revisions/"

@@ -18,6 +18,7 @@ from audit.retrieval import removal
 from audit.retrieval.history import History
 from audit.retrieval.retention import MAX_DAYS, retention_days, set_retention
 from heartwood import background
+from heartwood.console.forms import ChangeForm
 from heartwood.console.requests import ConsoleRequest
 from memory.access import Access
 from memory.console.audit.lines import HITS_SHOWN, chosen_filters, history_for, settings_in_words
@@ -37,7 +38,7 @@ COLUMNS = [
 ]
 
 
-class RetentionForm(forms.Form):
+class RetentionForm(ChangeForm):
     days = forms.IntegerField(label="Days to keep", min_value=1, max_value=MAX_DAYS)
 
 
@@ -61,11 +62,11 @@ def clear(request: ConsoleRequest) -> HttpResponse:
 
 
 def retention(request: ConsoleRequest) -> HttpResponse:
-    initial = {"days": retention_days(request.organization.id)}
-    form = RetentionForm(request.POST or None, initial=initial)
+    kept = retention_days(request.organization.id)
+    form = RetentionForm(request.POST or None, initial={"days": kept, "seen": kept})
     if form.is_valid():
         days = form.cleaned_data["days"]
-        set_retention(actor=request.actor, days=days)
+        set_retention(actor=request.actor, days=days, seen=request.seen)
         background.wake("audit.expire_lines")
         messages.success(request, f"Lines are now kept for {days:,} day{pluralize(days)}.")
         return redirect("admin:agents_audit")

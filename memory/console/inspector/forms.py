@@ -10,6 +10,7 @@ from django import forms
 from django.http import QueryDict
 from rest_framework import serializers
 
+from heartwood.console.forms import ChangeForm
 from memory.models import Kind, NoteClass, Token
 from memory.recall.question import (
     MAX_AGE_DAYS,
@@ -107,7 +108,7 @@ class SettingsForm(forms.Form):
         )
 
 
-class InspectorForm(SettingsForm):
+class InspectorForm(SettingsForm, ChangeForm):
     asker = Option(label="Who is asking", required=False)
     query = forms.CharField(
         label="Question",

@@ -7,13 +7,12 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import redirect
 from django.urls import reverse
-from django_htmx.http import HttpResponseClientRedirect
 
 from audit.retrieval.trails import find_call
 from heartwood.console.actions import Action
 from heartwood.console.errors import refusals_on
+from heartwood.console.pages import go_to
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid, NotFound
 from memory.access import access_for_member
@@ -22,7 +21,7 @@ from memory.console.agents import is_live, own_tokens
 from memory.console.inspector.display import describe_run, respond
 from memory.console.inspector.forms import InspectorForm, values_of
 from memory.console.inspector.wording import count, headline_of
-from memory.inspector.checks import own_check, question_of, save_check
+from memory.inspector.checks import definition_of, own_check, question_of, save_check
 from memory.inspector.inspection import inspect_question, needed_notes
 from memory.models import CheckState, Note, Token
 from memory.recall.codec import asks_in_lost_space, question_from
@@ -57,7 +56,7 @@ def inspect_check(request: ConsoleRequest, check_id: UUID) -> HttpResponse:
     if asks_in_lost_space(check.settings, question):
         messages.warning(request, SPACE_GONE)
     data = _opening(request, question, check.token_id, check.needs.values_list("note", flat=True))
-    data["check"] = str(check.id)
+    data["check"], data["seen"] = str(check.id), definition_of(check)
     return _show(request, data)
 
 
@@ -70,12 +69,12 @@ def save(request: ConsoleRequest) -> HttpResponse:
         token=form.token,
         question=form.question(form.cleaned_data["query"]),
         needed_ids=form.needed_ids,
-        check_id=form.cleaned_data["check"],
+        check_id=None if "as_new" in request.POST else form.cleaned_data["check"],
+        seen=request.seen,
     )
     level = messages.SUCCESS if check.state == CheckState.PASSING else messages.WARNING
     messages.add_message(request, level, f"Check saved. It is {check.state}.")
-    url = reverse("admin:checks")
-    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+    return go_to(request, reverse("admin:checks"))
 
 
 @note_actions.add

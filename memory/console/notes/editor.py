@@ -10,14 +10,15 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from heartwood.console.errors import refusals_on
+from heartwood.console.pages import go_to
 from heartwood.console.requests import ConsoleRequest
-from heartwood.errors import Conflict, Invalid
+from heartwood.errors import Conflict, Invalid, Stale
 from memory.access import Access, access_for_member
 from memory.console.notes.detail import MAX_REVISION, changes_between
 from memory.console.notes.forms import EditNoteForm, NewNoteForm
 from memory.console.notes.markdown import render_markdown
-from memory.models import Revision
-from memory.notes.changes import edit_note, restore_note, revert_note, trash_note
+from memory.models import Note, Revision
+from memory.notes.changes import edit_note, require_revision, restore_note, revert_note, trash_note
 from memory.notes.drafts import create_note
 from memory.notes.lookup import open_note
 from memory.notes.revisions import secrets_in
@@ -28,9 +29,8 @@ PREFILLED = (
 )
 
 
-class RevertForm(forms.Form):
+class RevisionForm(forms.Form):
     number = forms.IntegerField(min_value=1, max_value=MAX_REVISION)
-    expected_revision = forms.IntegerField(min_value=1)
 
 
 def new_note(request: ConsoleRequest) -> HttpResponse:
@@ -41,39 +41,25 @@ def new_note(request: ConsoleRequest) -> HttpResponse:
         form = NewNoteForm(access, None, given)
     else:
         form = NewNoteForm(access, request.POST or None, {"space": request.GET.get("space")})
-    return_to = _return_path(request)
     if form.is_valid():
         with refusals_on(form):
             revision = create_note(access=access, draft=form.draft())
             messages.success(request, "Saved. Your agents can recall it now.")
             _warn_of_secrets(request, revision)
-            return redirect(return_to or reverse("admin:note", args=[revision.note_id]))
-    return render(request, "console/notes/form.html", {"form": form, "next": return_to})
+            return go_to(request, _after_saving(request) or _page_of(revision))
+    return _editor(request, {"form": form})
 
 
 def edit(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
     access = access_for_member(request.membership)
-    if request.method == "POST":
-        note = access.note(note_id, trashed=None)
-    else:
+    if request.method != "POST":
         note = open_note(access=access, note_id=note_id).note
         access.require_write(access.space_by_id(note.space_id))
-    form = EditNoteForm(access, request.POST.copy() or None, note.current)
-    context = {"form": form, "note": note, "next": _return_path(request)}
-    if form.is_valid():
-        with refusals_on(form):
-            if note.trashed_at:
-                raise Conflict("This note was moved to the trash. Restore it, then save again.")
-            try:
-                saved = edit_note(access=access, note_id=note_id, change=form.change())
-            except Conflict:
-                context |= _overtaken(access, note_id, form)
-            else:
-                is_same = saved.number == note.current.number
-                messages.success(request, "Nothing had changed." if is_same else "Saved.")
-                _warn_of_secrets(request, saved)
-                return redirect(_return_path(request) or reverse("admin:note", args=[note_id]))
-    return render(request, "console/notes/form.html", context)
+        return _editor(request, {"form": EditNoteForm(access, None, note.current), "note": note})
+    try:
+        return _save(request, access, access.note(note_id, trashed=None))
+    except Stale:
+        return _editor(request, _overtaken(request, access, note_id))
 
 
 def preview(request: ConsoleRequest) -> HttpResponse:
@@ -82,13 +68,11 @@ def preview(request: ConsoleRequest) -> HttpResponse:
 
 
 def revert(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
-    form = RevertForm(request.POST)
+    form = RevisionForm(request.POST)
     if not form.is_valid():
         raise Invalid("Choose the revision to revert to in the note's history.")
-    saved = revert_note(
-        access=access_for_member(request.membership), note_id=note_id, **form.cleaned_data
-    )
-    number = form.cleaned_data["number"]
+    access, number = access_for_member(request.membership), form.cleaned_data["number"]
+    saved = revert_note(access=access, note_id=note_id, number=number, seen=request.seen)
     messages.success(request, f"Revision {saved.number} now says what revision {number} said.")
     return redirect("admin:note", note_id)
 
@@ -104,15 +88,39 @@ def restore(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
     return redirect("admin:note", note_id)
 
 
-def _overtaken(access: Access, note_id: UUID, form: EditNoteForm) -> dict[str, Any]:
-    """Keep what was typed, show what was saved meanwhile, and let a second save replace it."""
-    note = open_note(access=access, note_id=note_id).note
-    started_from = access.revisions(note).filter(
-        number=min(form.cleaned_data["expected_revision"], note.current.number)
-    )
-    typed: Any = form.data
-    typed["expected_revision"] = note.current.number
-    return {"note": note, "changes": changes_between(access, started_from.first(), note.current)}
+def _save(request: ConsoleRequest, access: Access, note: Note) -> HttpResponse:
+    # What was touched is judged against this revision, so the form must have shown the same.
+    require_revision(request.seen, note.current)
+    form = EditNoteForm(access, request.POST, note.current)
+    if form.is_valid():
+        with refusals_on(form):
+            if note.trashed_at:
+                raise Conflict("This note was moved to the trash. Restore it, then save again.")
+            saved = edit_note(access=access, note_id=note.id, change=form.change(request.seen))
+            if saved.number == note.current.number:
+                messages.info(request, "Nothing had changed.")
+                return go_to(request, _after_cancelling(request) or _page_of(saved))
+            messages.success(request, "Saved.")
+            _warn_of_secrets(request, saved)
+            return go_to(request, _after_saving(request) or _page_of(saved))
+    return _editor(request, {"form": form, "note": note})
+
+
+def _overtaken(request: ConsoleRequest, access: Access, note_id: UUID) -> dict[str, Any]:
+    """Keep what was typed, take the rest from the newer revision, and show what that changed."""
+    note = open_note(access=access, note_id=note_id, trashed=None).note
+    seen = RevisionForm({"number": request.seen.state})
+    opened = access.revisions(note).filter(**seen.cleaned_data).first() if seen.is_valid() else None
+    return {
+        "form": EditNoteForm.caught_up(access, request.POST, opened=opened, current=note.current),
+        "note": note,
+        "changes": changes_between(access, opened, note.current),
+    }
+
+
+def _editor(request: ConsoleRequest, context: dict[str, Any]) -> HttpResponse:
+    ways_out = {"next": _after_saving(request), "cancel": _after_cancelling(request)}
+    return render(request, "console/notes/form.html", context | ways_out)
 
 
 def _warn_of_secrets(request: ConsoleRequest, revision: Revision) -> None:
@@ -124,6 +132,15 @@ def _warn_of_secrets(request: ConsoleRequest, revision: Revision) -> None:
         )
 
 
-def _return_path(request: ConsoleRequest) -> str:
+def _page_of(revision: Revision) -> str:
+    return reverse("admin:note", args=[revision.note_id])
+
+
+def _after_saving(request: ConsoleRequest) -> str:
     path = request.POST.get("next") or request.GET.get("next", "")
     return path if path.startswith(reverse("admin:index")) and path.isprintable() else ""
+
+
+def _after_cancelling(request: ConsoleRequest) -> str:
+    """The same page, without the query that tells it that a note was saved."""
+    return _after_saving(request).partition("?")[0]

@@ -1,11 +1,12 @@
 from datetime import datetime
-from typing import Any, cast
+from typing import Any, Self, cast
 from uuid import UUID
 
 from django import forms
 
 from heartwood.classification import Level
-from heartwood.console.forms import LevelField
+from heartwood.console.forms import ChangeForm, LevelField
+from heartwood.seen import Seen
 from memory.access import Access
 from memory.models import PERSONAL, Kind, NoteClass, Revision
 from memory.notes.changes import Change
@@ -140,8 +141,9 @@ class NewNoteForm(NoteForm):
         )
 
 
-class EditNoteForm(NoteForm):
-    expected_revision = forms.IntegerField(min_value=1, widget=forms.HiddenInput)
+class EditNoteForm(NoteForm, ChangeForm):
+    # Holds the very words that were ticked, so that a tick covers no other lowering.
+    agrees_to = forms.CharField(required=False)
 
     def __init__(self, access: Access, data: Any, current: Revision) -> None:
         labels = labels_of(current)
@@ -154,19 +156,60 @@ class EditNoteForm(NoteForm):
             "classification": current.classification,
             "occurred_at": _to_the_minute(current.occurred_at),
             "expires_at": current.expires_at and _to_the_minute(current.expires_at),
-            "expected_revision": current.number,
+            "seen": current.number,
         }
         super().__init__(access, data, initial)
+        self.lowering = ""
 
-    def change(self) -> Change:
+    @classmethod
+    def caught_up(
+        cls, access: Access, data: Any, *, opened: Revision | None, current: Revision
+    ) -> Self:
+        """What the person changed since `opened`, on top of the current revision."""
+        typed, newer = cls(access, data, opened or current), cls(access, None, current)
+        touched = set(typed.changed_data) - {"seen", "agrees_to"} if opened else {"title", "body"}
+        values = {
+            name: (typed if name in touched else newer)[name].value() for name in typed.fields
+        }
+        for name in touched & {"tags", "supersedes"}:
+            values[name] = _merged_list(typed.initial[name], values[name], newer.initial[name])
+        if opened and current.classification > opened.classification:
+            typed.full_clean()
+            chosen = typed.cleaned_data.get("classification", Level.PUBLIC)
+            values["classification"] = max(chosen, current.classification)
+        return cls(access, values, current)
+
+    def clean(self) -> None:
+        given, lowered = self.cleaned_data, []
+        was = Level(self.initial["classification"])
+        if (level := given.get("classification", was)) < was:
+            lowered.append(f"lower the classification from {was.label} to {level.label}")
+        if self.initial["personal_data"] and not given["personal_data"]:
+            lowered.append("no longer treat it as personal data")
+        self.lowering = ", and ".join(lowered)
+        if self.lowering not in ("", given.get("agrees_to")):
+            self.add_error("agrees_to", "Not saved yet: this takes protection off the note.")
+
+    def change(self, seen: Seen) -> Change:
         """Only what was touched: a form cannot show seconds, CRLF or a comma in a tag."""
         given, touched = self.cleaned_data, set(self.changed_data)
         return Change(
             title=given["title"] if "title" in touched else None,
             body=BodyEdit(Operation.REPLACE, given["body"]) if "body" in touched else None,
             labels=self._labels(touched),
-            expected_revision=given["expected_revision"],
+            seen=seen,
         )
+
+
+def _merged_list(opened: str, typed: str | None, newer: str) -> str:
+    """The newer list, without what the person took out and with what they added."""
+    before, mine, theirs = (
+        [item.strip() for item in text.split(",") if item.strip()]
+        for text in (opened, typed or "", newer)
+    )
+    removed = set(before) - set(mine)
+    added = [item for item in mine if item not in before]
+    return ", ".join(dict.fromkeys(item for item in (*theirs, *added) if item not in removed))
 
 
 def _to_the_minute(moment: datetime) -> datetime:

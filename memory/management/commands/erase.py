@@ -6,6 +6,7 @@ from django.core.management import CommandError
 from audit.chain.backup import replaced_installations
 from heartwood.actor import Actor
 from heartwood.management.base import HeartwoodCommand, confirm, find_organization
+from heartwood.seen import ANYTHING, Seen
 from memory.erasure.erase import erase, preview_erasure
 from memory.erasure.targets import Selector
 
@@ -27,13 +28,15 @@ class Command(HeartwoodCommand):
         selector = next(name for name in get_args(Selector) if options[name] is not None)
         value = options[selector]
 
+        seen = ANYTHING
         if not yes:
             preview = preview_erasure(actor=actor, selector=selector, value=value)
             self.stdout.write(f"This would erase {preview.counts}.")
             if selector == "subject":
                 self.stdout.write("Queries that only name the subject go too, but are not counted.")
+            seen = Seen(preview.state)
             confirm("Erase them for ever?", otherwise="Nothing was erased.")
-        erased = erase(actor=actor, selector=selector, value=value)
+        erased = erase(actor=actor, selector=selector, value=value, seen=seen)
         self.stdout.write(f"Erased {erased.counts}.")
 
         for folder in replaced_installations():

@@ -15,6 +15,7 @@ from memory.accounts.spaces import set_grant
 from memory.accounts.tokens import create_token
 from memory.authentication import authenticate
 from memory.models import Scope, Space, Token
+from tests.support.forms import OpenForm
 from tests.support.people import Person
 
 TOKEN = {"name": "helper", "scope": "write", "clearance": Level.INTERNAL}
@@ -72,8 +73,8 @@ def test_a_token_is_renamed_but_not_to_a_live_name(owner, agent, rows):
     owner.agent("taken")
     path = f"/console/agents/{agent.token.id}/"
 
-    assert "has a live token named" in owner.console().post(path, {"name": "taken"}).text
-    owner.console().post(path, {"name": "scribe"})
+    assert "has a live token named" in OpenForm(owner.console(), path).send(name="taken").text
+    OpenForm(owner.console(), path).send(name="scribe")
 
     assert rights_of(agent.secret).actor.agent_name == "scribe"
     [row] = rows("token.renamed")
@@ -93,7 +94,7 @@ def test_only_the_owner_and_admins_revoke(request, agent, rows, who, may):
     console = request.getfixturevalue(who).console()
 
     for _ in range(2):
-        response = console.post(f"/console/agents/{agent.token.id}/revoke/")
+        response = console.post(f"/console/agents/{agent.token.id}/revoke/", {"seen": "assistant"})
 
     agent.token.refresh_from_db()
     assert response.status_code == (302 if may else 404)
@@ -109,8 +110,9 @@ def test_an_admin_neither_makes_nor_renames_a_colleagues_token(owner, agent, org
 
 
 def test_a_lower_clearance_holds_at_once_for_the_members_agents(owner, agent, org_admin, rows):
+    form = OpenForm(org_admin.console(), page_of(owner))
     for _ in range(2):
-        org_admin.console().post(page_of(owner), {"role": "member", "clearance": Level.PUBLIC})
+        assert "Saved the rights" in form.send(clearance=Level.PUBLIC).text
 
     assert rights_of(agent.secret).actor.clearance == Level.PUBLIC
     [row] = rows("member.changed")
@@ -118,7 +120,7 @@ def test_a_lower_clearance_holds_at_once_for_the_members_agents(owner, agent, or
 
 
 def test_removing_a_member_ends_their_tokens_for_good(acme, owner, agent, org_admin, rows):
-    org_admin.console().post(page_of(owner) + "remove/")
+    OpenForm(org_admin.console(), page_of(owner), page_of(owner) + "remove/").send()
     Person(acme, "owner")
 
     with pytest.raises(Unauthenticated):
@@ -130,16 +132,17 @@ def test_the_last_admin_neither_leaves_nor_steps_down(owner, org_admin):
     console, step_down = org_admin.console(), {"role": "member", "clearance": Level.INTERNAL}
     token = org_admin.agent().token
 
-    assert "is the only admin" in console.post(page_of(org_admin), step_down).text
+    assert "is the only admin" in OpenForm(console, page_of(org_admin)).send(**step_down).text
     came_from = {"Referer": "http://testserver/console/members/"}
-    refused = console.post(page_of(org_admin) + "remove/", headers=came_from, follow=True)
+    seen = {"seen": org_admin.membership.rights}
+    refused = console.post(page_of(org_admin) + "remove/", seen, headers=came_from, follow=True)
     assert "is the only admin" in refused.text
     token.refresh_from_db()
     assert org_admin.actor.is_admin
     assert token.is_live
 
-    console.post(page_of(owner), step_down | {"role": "admin"})
-    assert console.post(page_of(org_admin), step_down, follow=True).status_code == 200
+    OpenForm(console, page_of(owner)).send(role="admin")
+    assert OpenForm(console, page_of(org_admin)).send(**step_down).status_code == 200
     assert not org_admin.actor.is_admin
 
 
@@ -175,7 +178,7 @@ def test_an_admin_creates_a_space_and_changes_its_grants(owner, agent, org_admin
 
     assert may_write() is True
     for access, expected in [("read", False), ("read", False), ("none", None), ("write", True)]:
-        console.post(grant, {"access": access})
+        OpenForm(console, page_of(owner), grant).send(access=access)
         assert may_write() is expected
     assert console.post(grant, {"access": "own"}).status_code == 400
     changes = [row["data"]["access"] for row in rows("space.grant_changed")]

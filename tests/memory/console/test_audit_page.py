@@ -260,7 +260,7 @@ def test_an_admin_sets_the_period_and_it_holds_before_the_sweep(owner, org_admin
     path = f"{AUDIT}retention/"
     assert owner.console().post(path, {"days": 7}).status_code == 403
     assert org_admin.console().post(path, {"days": 0}).context["form"].errors
-    org_admin.console().post(path, {"days": 7})
+    org_admin.console().post(path, {"days": 7, "seen": 90})
     assert "Lines are kept for 7 days." in owner.console().get(AUDIT).text
     assert "parking" not in everything_seen_by(owner)
 

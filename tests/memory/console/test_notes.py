@@ -5,6 +5,7 @@ import pytest
 from heartwood.classification import Level
 from memory.accounts.spaces import set_grant
 from memory.models import Note, Revision, Scope
+from tests.support.forms import OpenForm
 
 NOTE = {"space": "personal", "kind": "semantic", "classification": 1, "body": "Retry three times."}
 
@@ -13,15 +14,13 @@ def path_of(written, rest=""):
     return f"/console/notes/{written['note_id']}/{rest}"
 
 
+def editor(console, written):
+    return OpenForm(console, path_of(written, "edit/"))
+
+
 def edit_form(console, written):
     """The fields as a browser would send them back untouched."""
-    form = console.get(path_of(written, "edit/")).context["form"]
-    values = {field.name: field.value() for field in form}
-    return {
-        name: "on" if value is True else form[name].field.widget.format_value(value) or ""
-        for name, value in values.items()
-        if value is not False
-    } | {"body": values["body"].replace("\n", "\r\n")}
+    return editor(console, written).fields
 
 
 def titles(response):
@@ -110,15 +109,53 @@ def test_an_edit_changes_only_what_was_touched(owner, agent):
         assert after[label] == before[label]
 
 
-def test_a_person_may_relax_what_an_agent_may_not(owner, agent):
+def test_a_person_may_lower_protection_once_they_confirm_that_very_lowering(owner, agent):
     written, console = agent.remember_about_user(fact="I like tea."), owner.console()
-    fields = edit_form(console, written) | {"classification": Level.PUBLIC}
-    del fields["personal_data"]
+    form = editor(console, written)
 
-    console.post(path_of(written, "edit/"), fields)
+    def protection():
+        note = agent.get_note(note_id=written["note_id"])
+        return note["classification"], note["personal_data"]
+
+    one = form.send(personal_data=None).context["form"].lowering
+    both = form.send(personal_data=None, classification=Level.PUBLIC, agrees_to=one)
+
+    assert protection() == ("internal", True)
+    assert "from internal to public, and no longer treat it as personal data" in both.text
+    OpenForm(console, both).send(agrees_to=both.context["form"].lowering)
+    assert protection() == ("public", False)
+
+
+@pytest.mark.parametrize(
+    ("typed", "tags"),
+    [
+        ({}, ["old", "kept", "theirs"]),
+        ({"tags": "kept, mine", "classification": Level.CONFIDENTIAL}, ["kept", "theirs", "mine"]),
+    ],
+)
+def test_saving_an_overtaken_edit_again_keeps_the_newer_labels(org_admin, typed, tags):
+    agent, console = org_admin.agent(clearance=Level.RESTRICTED), org_admin.console()
+    written = agent.create_note(title="Pay", body="Before.", tags=["old", "kept"])
+    form = editor(console, written)
+    newer = {"title": "Salaries", "classification": "restricted", "personal_data": True}
+    newer |= {"expires_at": "2999-01-01T00:00:30Z", "subject": "Ada"}
+    agent.edit_note(note_id=written["note_id"], tags=["old", "kept", "theirs"], **newer)
+
+    OpenForm(console, form.send(body="After.", **typed)).send()
 
     note = agent.get_note(note_id=written["note_id"])
-    assert (note["classification"], note["personal_data"]) == ("public", False)
+    assert note == note | newer | {"body": "After.", "tags": tags}
+
+
+def test_an_overtaken_edit_of_a_label_keeps_the_newer_text(owner, agent):
+    written, console = agent.create_note(body="Before."), owner.console()
+    form = editor(console, written)
+    agent.edit_note(note_id=written["note_id"], operation="replace", content="After.")
+
+    OpenForm(console, form.send(category="ops")).send()
+
+    note = agent.get_note(note_id=written["note_id"])
+    assert (note["title"], note["body"], note["category"]) == ("After.", "After.", "ops")
 
 
 def test_an_overtaken_edit_keeps_both_texts_until_it_is_saved_again(owner, agent):
@@ -132,8 +169,7 @@ def test_an_overtaken_edit_keeps_both_texts_until_it_is_saved_again(owner, agent
     assert "<ins>5</ins>" in page.text
     assert "The limit is 4.</textarea>" in page.text
     assert agent.get_note(title="Limit")["body"] == "The limit is 5."
-    again = mine | {"expected_revision": page.context["form"]["expected_revision"].value()}
-    console.post(path_of(written, "edit/"), again)
+    OpenForm(console, page).send()
     assert agent.get_note(title="Limit")["body"] == "The limit is 4."
 
 
@@ -159,9 +195,11 @@ def test_history_shows_authors_and_changes_and_a_revert_is_a_new_revision(owner,
     assert [each.agent_name for each in history] == ["", "assistant"]
     for mark in ["<del>3</del>", "<ins>9</ins>", "<del>semantic</del>", "<ins>procedural</ins>"]:
         assert mark in page.text
-    stale = console.post(path_of(written, "revert/"), {"number": 1, "expected_revision": 1})
+    stale = console.post(path_of(written, "revert/"), {"number": 1, "seen": 1})
     assert stale.status_code == 409
-    console.post(path_of(written, "revert/"), {"number": 1, "expected_revision": 2})
+    console.post(path_of(written, "revert/"), {"number": 1, "seen": 2})
+    twice = console.post(path_of(written, "revert/"), {"number": 1, "seen": 2}, follow=True)
+    assert "Revision 3 now says what revision 1 said." in twice.text
     note = agent.get_note(title="Limit")
     assert (note["revision"], note["body"], note["kind"]) == (3, "The limit is 3.", "semantic")
     for number in (0, 4, 10**30):
@@ -174,14 +212,15 @@ def test_declassifying_a_note_does_not_open_its_history(owner, org_admin, team):
     )
     theirs = org_admin.console()
     relaxed = {"body": "There is a deal.", "classification": Level.INTERNAL}
+    relaxed["agrees_to"] = "lower the classification from restricted to internal"
     theirs.post(path_of(written, "edit/"), edit_form(theirs, written) | relaxed)
     console = owner.console()
 
     pages = [
         console.get(path_of(written, "revisions/2/")),
         console.get(path_of(written, "revisions/1/")),
-        console.post(path_of(written, "revert/"), {"number": 1, "expected_revision": 2}),
-        console.post(path_of(written, "edit/"), NOTE | {"expected_revision": 1}),
+        console.post(path_of(written, "revert/"), {"number": 1, "seen": 2}),
+        console.post(path_of(written, "edit/"), NOTE | {"seen": 1}),
     ]
 
     assert [page.status_code for page in pages] == [200, 404, 404, 200]
@@ -209,7 +248,7 @@ def test_a_reader_changes_nothing(owner, agent, teammate, org_admin, team):
     assert path_of(written, "edit/") not in console.get(path_of(written)).text
     assert console.get(path_of(written, "edit/")).status_code == 403
     assert console.post(path_of(written, "trash/")).status_code == 403
-    edited = console.post(path_of(written, "edit/"), NOTE | {"expected_revision": 1})
+    edited = console.post(path_of(written, "edit/"), NOTE | {"seen": 1})
     assert "but not write to it" in edited.text
     assert Revision.objects.count() == 1
 

@@ -106,9 +106,10 @@ def test_saving_replaces_and_only_the_owner_may_touch_it(owner, org_admin, agent
     right, other = write(agent, RIGHT, tags=["a,b", "c"]), write(agent, LOOK_ALIKE)
     check = save(owner, [other], tags='["a,b", "c"]')
     assert check.state == "failing"
-    assert save(owner, [right], tags='["a,b", "c"]').id == check.id
+    assert save(owner, [other], tags='["a,b", "c"]').id == check.id
+    seen = checks.definition_of(check)
+    assert save(owner, [right], top_k=1, check=check.id, seen=seen).id == check.id
     assert state(check) == "passing"
-    assert save(owner, [right], top_k=1, check=check.id).id == check.id
     assert RecallCheck.objects.count() == NeededNote.objects.count() == 1
 
     admin, delete = org_admin.console(), f"/console/checks/{check.id}/delete/"
@@ -120,6 +121,17 @@ def test_saving_replaces_and_only_the_owner_may_touch_it(owner, org_admin, agent
     owner.console().post(delete)
     assert not RecallCheck.objects.filter(id=check.id).exists()
     assert not Entry.objects.filter(row__contains="payments").exists()
+
+
+def test_a_check_with_other_needed_notes_is_another_check(owner, agent):
+    right, other = write(agent, RIGHT), write(agent, LOOK_ALIKE)
+    first = save(owner, [right])
+
+    save(owner, [other])
+    save(owner, [right, other], check=first.id, as_new=1)
+
+    assert RecallCheck.objects.count() == 3
+    assert str(first.needs.get().note_id) == right
 
 
 def test_a_check_needs_a_question_and_a_note(owner, agent, teammate):
