@@ -189,6 +189,7 @@ class TrashAdmin(ScopedModelAdmin[Note]):
 class RevisionAdmin(ScopedModelAdmin[Revision]):
     """One note's history."""
 
+    change_list_template = "console/notes/history.html"
     frame = "console/notes/frame.html"
     list_display = ["revision", "title", "written_by", "written"]
     list_filter = [
@@ -203,7 +204,8 @@ class RevisionAdmin(ScopedModelAdmin[Revision]):
     def scope(self, request: ConsoleRequest) -> QuerySet[Revision]:
         access = access_for_member(request.membership)
         revisions = access.revisions(access.note(_note_id(request), trashed=None))
-        return revisions.select_related("author").defer("body", "properties").order_by("-number")
+        listed = revisions.select_related("author", "note").defer("body", "properties")
+        return listed.order_by("-number")
 
     def page_context(self, request: ConsoleRequest, shown: Sequence[Revision]) -> dict[str, Any]:
         access = access_for_member(request.membership)
@@ -214,7 +216,10 @@ class RevisionAdmin(ScopedModelAdmin[Revision]):
     @admin.display(ordering="number")
     def revision(self, revision: Revision) -> str:
         url = reverse("admin:note_revision", args=[revision.note_id, revision.number])
-        return format_html('<a class="title" href="{}">Revision {}</a>', url, revision.number)
+        mark = badge("Current", "green") if revision.id == revision.note.current_id else ""
+        return format_html(
+            '<a class="title" href="{}">Revision {}</a> {}', url, revision.number, mark
+        )
 
     def written_by(self, revision: Revision) -> str:
         context = {"revision": revision, "with_owner": True}
