@@ -11,9 +11,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.text import capfirst
 
+from audit.chain.hashed_rows import HashedRow, hashed_rows
 from audit.console.chain import LARGEST_SEQ, status_of
-from audit.console.sentences import AN_ID, fields_of, sentences
+from audit.console.sentences import sentences
 from audit.events import all_events
+from audit.ids import AN_ID, id_in
 from audit.models import Entry
 from heartwood.admin import ScopedModelAdmin
 from heartwood.console.requests import ConsoleRequest
@@ -33,7 +35,7 @@ class ChainFilters(forms.Form):
 
     def __init__(self, data: Any, organization: Organization, entries: QuerySet[Entry]) -> None:
         super().__init__(data)
-        self._entries = entries
+        self._log_id, self._entries = organization.id, entries
         members = organization.memberships.order_by("user__username")
         phrases = [(name, str(capfirst(event.phrase))) for name, event in all_events().items()]
         self._offer("event", "Any event", sorted(phrases, key=lambda choice: choice[1]))
@@ -46,19 +48,24 @@ class ChainFilters(forms.Form):
             return None
         if text.isdecimal() and len(text) < len(str(LARGEST_SEQ)):
             return int(text)
-        try:
-            return UUID(text)
-        except ValueError:
-            raise forms.ValidationError(
-                "Enter a whole ID or a row's number. The chain holds no text to search."
-            ) from None
+        if found := id_in(text):
+            return found
+        raise forms.ValidationError(
+            "Enter a whole ID or a row's number. The chain holds no text to search."
+        )
 
     @property
     def is_filtering(self) -> bool:
         return any(self.data.get(name) for name in self.fields)
 
+    def takes_in(self, seq: int) -> bool:
+        """Whether the list would hold this row, whatever the row says."""
+        if not self.is_valid() or set(self.changed_data) - {"before"}:
+            return False
+        return (before := self.cleaned_data["before"]) is None or seq < before
+
     def entries(self) -> QuerySet[Entry]:
-        """Newest first. Only the hashed text is loaded, as the other columns merely copy it."""
+        """Newest first."""
         if not self.is_valid():
             return self._entries.none()
         given = self.cleaned_data
@@ -71,18 +78,18 @@ class ChainFilters(forms.Form):
             conditions.append(Q(time__range=_whole_day(given["day"])))
         if given["before"] is not None:
             conditions.append(Q(seq__lt=given["before"]))
-        return self._entries.filter(*conditions).only("seq", "row").order_by("-seq")
+        return self._entries.filter(*conditions).order_by("-seq")
 
     def _looking_up(self, wanted: int | UUID | None) -> Q:
         if wanted is None:
             return Q()
         if isinstance(wanted, int):
             return Q(seq=wanted)
-        filed = self._entries.filter(ref=wanted).only("seq", "row")[:20]
+        filed = hashed_rows(self._log_id, self._entries.filter(ref=wanted)[:20])
         if not filed:
             # Any other ID, such as a note's, has no index.
             return Q(row__contains=str(wanted))
-        linked = [str(fields_of(each).get("data", {}).get(key)) for each in filed for key in LINKS]
+        linked = [str(each.data.get(key)) for each in filed for key in LINKS]
         return Q(ref__in={wanted, *filter(AN_ID.fullmatch, linked)})
 
     def _offer(self, name: str, anything: str, choices: list[tuple[Any, str]]) -> None:
@@ -105,10 +112,21 @@ class ChainAdmin(ScopedModelAdmin[Entry]):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         request = cast(ConsoleRequest, request)
         filters = ChainFilters(request.GET, request.organization, self.scope(request))
-        entries = list(filters.entries()[: ROWS_A_PAGE + 1])
+        log_id, status = request.organization.id, status_of(request)
+        rows = hashed_rows(log_id, filters.entries()[: ROWS_A_PAGE + 1])
+        bad_seq = status["health"].bad_seq
         context = {
             "filters": filters,
-            "sentences": sentences(request.organization.id, entries[:ROWS_A_PAGE]),
-            "older_than": entries[-2].seq if len(entries) > ROWS_A_PAGE else None,
+            "sentences": sentences(log_id, rows[:ROWS_A_PAGE]),
+            "older_than": rows[-2].seq if len(rows) > ROWS_A_PAGE else None,
+            # A row that was removed cannot be marked, so its place is: above the next one shown.
+            "gap_above": _below_gap(bad_seq, rows, filters),
         }
-        return render(request, "console/chain/page.html", context | status_of(request))
+        return render(request, "console/chain/page.html", context | status)
+
+
+def _below_gap(bad_seq: int | None, rows: list[HashedRow], filters: ChainFilters) -> int | None:
+    if bad_seq is None or not filters.takes_in(bad_seq):
+        return None
+    nearest = next((row.seq for row in rows if row.seq <= bad_seq), bad_seq)
+    return None if nearest == bad_seq else nearest

@@ -7,5 +7,5 @@ class AuditConfig(AppConfig):
     name = "audit"
 
     def ready(self) -> None:
-        import_module("audit.chain.alerts")
+        import_module("audit.chain.health")
         import_module("audit.metrics")

@@ -11,3 +11,4 @@ class JudgeConfig(AppConfig):
         import_module("judge.health")
         import_module("judge.lifecycle")
         import_module("judge.metrics")
+        import_module("judge.review.index")

@@ -10,4 +10,8 @@ PREVIEWED = declare("judge.previewed", "previewed a judge request")
 # These three are filed under the egress decision's ID.
 REQUEST_PREPARED = declare("judge.prepared", "had a request prepared for the judge")
 RECORDED = declare("judge.recorded", "had a judged recall recorded")
-COPY_CHECKED = declare("judge.copy_checked", "checked a copy of a judge request")
+COPY_CHECKED = declare(
+    "judge.copy_checked",
+    "checked a copy of a judge request",
+    unless=("matches", "checked a copy that was not the judge request"),
+)

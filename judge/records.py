@@ -3,7 +3,7 @@
 Rows hold identifiers, numbers and digests, and never the words of a query or a note.
 """
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import zip_longest
 from operator import attrgetter
 from typing import Any
@@ -13,16 +13,23 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from audit.chain.hashed_rows import HashedRow
 from audit.models import Entry
 from audit.proof.rows import millionths
+from heartwood.errors import Unavailable
 from judge import events
 from judge.calls.request import Seal
 from judge.egress.check import Decision
-from judge.models import Disclosure, JudgedRecall, Mode, Policy
+from judge.models import Disclosure, JudgedRecall, Mode, Policy, Stage
 from judge.policies import terms
 from judge.values import Detail, JudgeCandidate, Ordering, Ranker, RankerReason, Reason, Reply
 
 Record = dict[str, Any]
+
+# The rows that hold a record: its preparation, and then the whole.
+EVENTS = (events.REQUEST_PREPARED.name, events.RECORDED.name)
+# What reading a record raises once someone has tampered with its row.
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
 
 
 def draft(judged: JudgedRecall, policy: Policy, candidates: Sequence[JudgeCandidate]) -> Record:
@@ -116,6 +123,26 @@ def verdict_of(record: Record) -> Ordering:
     )
 
 
+def index_columns(record: Record) -> Record:
+    """What `JudgedRecall` copies from a whole record."""
+    is_changed = record["scores_used"] and in_jevs_order(record)[0] != record["candidates"][0]
+    return {
+        "stage": Stage.CLOSED,
+        "disclosure": record["disclosure"],
+        "reason": record["reason"] or "",
+        "top_changed": is_changed if record["scores_used"] else None,
+        "call_ms": record["timings_ms"]["call"],
+        "input_tokens": record["tokens"]["input"],
+        "output_tokens": record["tokens"]["output"],
+    }
+
+
+def fullest(rows: Iterable[HashedRow]) -> HashedRow | None:
+    """Of a decision's rows, the one with its record, or else with its preparation."""
+    by_event = {row.event: row for row in rows}
+    return by_event.get(events.RECORDED.name) or by_event.get(events.REQUEST_PREPARED.name)
+
+
 def rows_under(organization_id: UUID, ref: UUID) -> QuerySet[Entry]:
     return Entry.objects.filter(log_id=organization_id, ref=ref)
 
@@ -130,7 +157,7 @@ def latest_of_each(batch: Sequence[JudgedRecall]) -> dict[UUID, Record]:
     # Asked only by `ref`, or SQLite would walk the index of events through the whole chain.
     rows = Entry.objects.filter(ref__in=[judged.id for judged in batch])
     for row in sorted(rows, key=attrgetter("seq")):
-        if row.ref and row.event in (events.REQUEST_PREPARED.name, events.RECORDED.name):
+        if row.ref and row.event in EVENTS:
             found[row.ref] = row.content["data"]
     return found
 
@@ -145,7 +172,15 @@ def record_for_recall(
     judged = JudgedRecall.objects.filter(organization=organization_id, recall_id=recall_id).first()
     if judged is None:
         return None
-    record = latest(judged)
+    try:
+        return _for_an_agent(latest(judged), readable)
+    except UNREADABLE:
+        raise Unavailable(
+            "The judge's record is damaged. Ask an admin to verify the chain."
+        ) from None
+
+
+def _for_an_agent(record: Record, readable: Container[UUID]) -> Record:
     return record | {
         "pending": "ranker" not in record,
         "blocking_notes": [each for each in record["blocking_notes"] if UUID(each) in readable],

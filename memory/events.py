@@ -26,7 +26,7 @@ CHECK_DELETED = declare("check.deleted", "deleted a recall check")
 
 SEARCHED = declare("read.search", "searched")
 RECALLED = declare("read.recall", "recalled")
-NOTE_OPENED = declare("read.note", "opened a note")
+NOTE_OPENED = declare("read.note", "opened a note", unless=("opened", "tried to open a note"))
 NOTES_LISTED = declare("read.list", "listed notes")
 NOTES_EXPORTED = declare("read.export", "exported notes")
 SIMILAR_SHOWN = declare("read.similar", "was shown memories like a new one")

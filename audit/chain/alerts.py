@@ -1,7 +1,9 @@
-"""Standing alerts about a chain, kept as files so that access to the database cannot hide them."""
+"""Standing alerts about a chain, kept as files so that access to the database cannot hide them.
+
+To learn whether a chain is well, ask `health`, which reads these.
+"""
 
 import logging
-import os
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -10,7 +12,6 @@ from uuid import UUID
 from django.conf import settings
 
 from audit.chain.store import replace_file
-from heartwood.health import Finding, State, probe
 
 logger = logging.getLogger(__name__)
 
@@ -44,16 +45,12 @@ def standing_alerts(log_id: UUID) -> dict[AlertSource, str]:
     return alerts
 
 
-@probe("chain")
-def chain_health() -> Finding:
-    """Never `DOWN`: taking the servers out of service would not mend a chain."""
-    folder = settings.CHECKPOINT_DIR
-    nearest = next(path for path in [folder, *folder.parents] if os.access(path, os.F_OK))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-        return Finding(State.DEGRADED, "The checkpoint folder cannot be written to.")
-    if any(any((folder / "alerts").glob(f"*.{source}")) for source in AlertSource):
-        return Finding(State.DEGRADED, "An audit chain failed its checks. Run verify_chain.")
-    return Finding(State.OK)
+def alerted_log_ids() -> set[UUID]:
+    found = set()
+    for path in (settings.CHECKPOINT_DIR / "alerts").glob("*.*"):
+        with suppress(ValueError):
+            found.add(UUID(path.stem))
+    return found
 
 
 def _path(log_id: UUID, source: AlertSource) -> Path:

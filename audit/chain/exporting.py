@@ -8,8 +8,9 @@ from django.db import transaction
 
 from audit import chain
 from audit.chain import signing
-from audit.chain.alerts import AlertSource, raise_alert
 from audit.chain.stream import read_rows
+from audit.chain.undecodable import replacing_bad_text
+from audit.chain.verification import ChainReport, keep_outcome
 from audit.events import CHAIN_EXPORTED
 from audit.proof.checkpoints import Checkpoint
 from audit.proof.exports import CHECKPOINT_FILE, ENTRIES_FILE
@@ -27,7 +28,6 @@ def export_to_folder(*, actor: Actor, folder: Path) -> Checkpoint:
     with entries_path.open("xb") as entries:
         try:
             checkpoint = _export(actor, entries)
-            entries.flush()
             checkpoint_path.write_bytes(checkpoint.note.encode())
         except BaseException:
             entries_path.unlink()
@@ -47,19 +47,24 @@ def export_to_zip(*, actor: Actor, file: IO[bytes]) -> Checkpoint:
 def _export(actor: Actor, entries: IO[bytes]) -> Checkpoint:
     log_id = actor.organization_id
     actor.require_admin_of(log_id)
-    # A chain that was cut is refused before this export's own row could grow over the cut.
-    signing.sign_checkpoint(log_id)
-    with transaction.atomic():
-        chain.append(CHAIN_EXPORTED, actor=actor, data={})
-    checkpoint = signing.sign_checkpoint(log_id)
-
     walk = Walk(log_id)
+    # Whatever refuses an export comes before its row: signing finds a cut, and copying an edit.
+    _copy_rows(walk, signing.sign_checkpoint(log_id), entries)
+    with transaction.atomic():
+        chain.append(CHAIN_EXPORTED, actor=actor, data={"checked_rows": walk.size})
+    checkpoint = signing.sign_checkpoint(log_id)
+    _copy_rows(walk, checkpoint, entries)
+    return checkpoint
+
+
+def _copy_rows(walk: Walk, checkpoint: Checkpoint, entries: IO[bytes]) -> None:
     try:
-        for rows in read_rows(walk, until=checkpoint.size):
-            entries.write(b"".join(row.raw + b"\n" for row in rows))
+        with replacing_bad_text():
+            for rows in read_rows(walk, until=checkpoint.size):
+                entries.write(b"".join(row.raw + b"\n" for row in rows))
         if walk.tree.root() != checkpoint.root:
             raise Fault("The rows are not those that were signed.")
     except Fault as fault:
-        raise_alert(log_id, AlertSource.VERIFICATION, fault.message)
+        keep_outcome(walk.log_id, ChainReport(fault=fault))
         raise Conflict(f"Nothing was exported. {fault.message}") from fault
-    return checkpoint
+    entries.flush()

@@ -11,7 +11,7 @@ from audit.chain import signing
 from audit.chain.alerts import AlertSource, clear_alert
 from audit.chain.store import CheckpointStore
 from audit.chain.stream import read_head, skip_rows
-from audit.chain.verification import agreement
+from audit.chain.verification import ChainReport, agreement, verify_chain
 from audit.events import GAP_ACCEPTED
 from audit.models import Log
 from audit.models.chain import SignedLog
@@ -67,7 +67,7 @@ def find_gap(log_id: UUID) -> Gap:
     return Gap(reason=reason, rows=walk.size, agreed_rows=agreed_rows, abandoned=abandoned)
 
 
-def accept_gap(*, actor: Actor) -> Checkpoint:
+def accept_gap(*, actor: Actor) -> tuple[Checkpoint, ChainReport]:
     """Record the gap in the chain and start a new generation of checkpoints. The old ones stay."""
     if actor.kind is not ActorKind.OPERATOR:
         raise Forbidden("Only an operator may accept a gap.")
@@ -95,6 +95,6 @@ def accept_gap(*, actor: Actor) -> Checkpoint:
         checkpoint = signing.publish(walk, generation=generation)
         if is_deleted:
             store.mark_closed()
-        for source in AlertSource:
-            clear_alert(log_id, source)
-    return checkpoint
+        clear_alert(log_id, AlertSource.SIGNING)
+    # A gap explains lost rows, and nothing else that verification may have found.
+    return checkpoint, verify_chain(log_id)

@@ -93,6 +93,9 @@ def sign_checkpoint(log_id: UUID, *, rebuild: bool = False) -> Checkpoint:
         except Fault as fault:
             raise_alert(log_id, AlertSource.SIGNING, fault.message)
             raise SigningRefused(f"No checkpoint was signed. {fault.message}") from fault
+        except Unavailable as damaged_key:
+            raise_alert(log_id, AlertSource.SIGNING, damaged_key.message)
+            raise
         clear_alert(log_id, AlertSource.SIGNING)
     return checkpoint
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, TextField
+from django.db.models import Exists, OuterRef, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from audit.models import Entry, Log
@@ -33,7 +33,7 @@ class Head(NamedTuple):
             )
 
 
-class _Columns(NamedTuple):
+class Columns(NamedTuple):
     """As text, because a damaged value would make Django's converters raise."""
 
     seq: int
@@ -86,16 +86,20 @@ def missing_row(log_id: UUID, seq: int) -> Fault:
     return Fault.in_row(seq, "is missing, with all after it: the chain's tail was cut off")
 
 
-def _fetch(log_id: UUID, start: int, end: int) -> Iterator[_Columns]:
+def _fetch(log_id: UUID, start: int, end: int) -> Iterator[Columns]:
     entries = Entry.objects.filter(log_id=log_id, seq__lt=end).order_by("seq")
     if start:
         # The ranges leave no room between or below them for a row with an impossible number.
         entries = entries.filter(seq__gt=start - 1)
-    as_text = [Cast(name, TextField()) for name in _Columns._fields[1:]]
-    return map(_Columns._make, entries.values_list("seq", *as_text))
+    return columns_of(entries)
 
 
-def _check(walk: Walk, columns: _Columns) -> Row:
+def columns_of(entries: QuerySet[Entry]) -> Iterator[Columns]:
+    as_text = [Cast(name, TextField()) for name in Columns._fields[1:]]
+    return map(Columns._make, entries.values_list("seq", *as_text))
+
+
+def _check(walk: Walk, columns: Columns) -> Row:
     seq = walk.size
     if columns.seq > seq:
         raise missing_row(walk.log_id, seq)
@@ -109,17 +113,17 @@ def _check(walk: Walk, columns: _Columns) -> Row:
         _check_hash(seq, columns, row_hash(raw).hex())
         raise
     _check_hash(seq, columns, walk.last_hash)
-    if column := _column_that_disagrees(columns, row.fields):
+    if column := column_that_disagrees(columns, row.fields):
         raise Fault.in_row(seq, f"disagrees with its indexed column {column}")
     return row
 
 
-def _check_hash(seq: int, columns: _Columns, actual: str) -> None:
+def _check_hash(seq: int, columns: Columns, actual: str) -> None:
     if columns.hash != actual:
         raise Fault.in_row(seq, "does not have its stored hash: it was edited")
 
 
-def _column_that_disagrees(columns: _Columns, fields: dict[str, Any]) -> str | None:
+def column_that_disagrees(columns: Columns, fields: dict[str, Any]) -> str | None:
     actor = fields.get("actor")
     if columns.event != fields["event"]:
         return "event"

@@ -1,7 +1,8 @@
 """SQLite stores any bytes in a text column, and its driver then fails the whole query."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from django.db import OperationalError, connection
@@ -23,13 +24,23 @@ def with_bad_text_as_fault(check: Callable[[], Result]) -> Result:
             raise
         close_cursors(error)
 
+    with replacing_bad_text():
+        check()
+    raise Fault("The database was changed: it holds text that is not UTF-8.")
+
+
+@contextmanager
+def replacing_bad_text() -> Iterator[None]:
+    if connection.vendor != "sqlite":
+        yield
+        return
+    connection.ensure_connection()
     driver = connection.connection
     strict, driver.text_factory = driver.text_factory, lambda raw: raw.decode(errors="replace")
     try:
-        check()
+        yield
     finally:
         driver.text_factory = strict
-    raise Fault("The database was changed: it holds text that is not UTF-8.")
 
 
 def close_cursors(error: BaseException) -> None:

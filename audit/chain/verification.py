@@ -1,18 +1,26 @@
 """Checks a whole chain against its checkpoint, and against what its rows commit to."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 from uuid import UUID
+
+from django.db import DatabaseError, transaction
+from django.utils import timezone
 
 from audit.chain import signing, tree
 from audit.chain.alerts import AlertSource, clear_alert, raise_alert
 from audit.chain.store import CheckpointStore
 from audit.chain.stream import read_head, read_rows, skip_rows
 from audit.chain.undecodable import with_bad_text_as_fault
+from audit.models.chain import Log, Verification
 from audit.proof.checkpoints import Checkpoint
 from audit.proof.faults import Fault
 from audit.proof.walk import GAP_EVENT, Row, Walk
+from heartwood.errors import Refusal
+
+logger = logging.getLogger(__name__)
 
 
 class ContentCheck(Protocol):
@@ -53,6 +61,10 @@ class ChainReport:
     def unsigned_rows(self) -> int:
         return max(self.rows - self.signed_rows, 0)
 
+    def as_finished_columns(self) -> dict[str, object]:
+        counts = {"rows": self.rows, "unsigned_rows": self.unsigned_rows}
+        return {"finished_at": timezone.now(), **counts}
+
 
 def verify_chain(log_id: UUID, *, progress: Progress = lambda checked, rows: None) -> ChainReport:
     """Read every row once, while writers carry on. A fault raises an alert; a pass clears it."""
@@ -61,10 +73,31 @@ def verify_chain(log_id: UUID, *, progress: Progress = lambda checked, rows: Non
         with_bad_text_as_fault(lambda: _verify(log_id, report, progress))
     except Fault as fault:
         report.fault = fault
+    except Refusal as refusal:
+        report.fault = Fault(refusal.message)
+    except OSError as error:
+        report.fault = Fault(f"The key or checkpoints cannot be used: {error.strerror}.")
+    keep_outcome(log_id, report)
+    return report
+
+
+def keep_outcome(log_id: UUID, report: ChainReport) -> None:
+    """Whoever verified, and wherever, `health` and the console then give this outcome."""
+    if fault := report.fault:
         raise_alert(log_id, AlertSource.VERIFICATION, fault.message)
     else:
         clear_alert(log_id, AlertSource.VERIFICATION)
-    return report
+    kept = Verification.objects.filter(log_id=log_id)
+    try:
+        with transaction.atomic():
+            if fault and Log.objects.filter(id=log_id).exists():
+                kept.get_or_create(log_id=log_id, defaults={"finished_at": timezone.now()})
+            kept.update(fault=fault.message if fault else "", bad_seq=fault.seq if fault else None)
+            # One that is under way is finished by its own runner.
+            kept.exclude(finished_at=None).update(**report.as_finished_columns())
+    except DatabaseError:
+        # A replica or a full disk can be verified too.
+        logger.warning("The database did not keep the outcome of verifying the chain %s.", log_id)
 
 
 def _verify(log_id: UUID, report: ChainReport, progress: Progress) -> None:

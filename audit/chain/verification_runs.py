@@ -7,13 +7,11 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from audit.chain.verification import ChainReport, verify_chain
+from audit.chain.verification import verify_chain
 from audit.models import Log
 from audit.models.chain import Verification
-from audit.proof.faults import Fault
 from heartwood import background
 from heartwood.actor import Actor
-from heartwood.errors import Refusal
 
 # A chain this short is verified sooner than a worker could be woken.
 ROWS_VERIFIED_AT_ONCE = 2000
@@ -30,7 +28,14 @@ def request_verification(*, actor: Actor) -> None:
     log_id = actor.organization_id
     actor.require_admin_of(log_id)
     log = Log.objects.get(id=log_id)
-    Verification.objects.filter(log=log, finished_at__isnull=False).delete()
+    # The last one's fault stands until this one has passed.
+    Verification.objects.filter(log=log, finished_at__isnull=False).update(
+        requested_at=timezone.now(),
+        progressed_at=None,
+        finished_at=None,
+        rows=log.size,
+        checked_rows=0,
+    )
     Verification.objects.get_or_create(log=log, defaults={"rows": log.size})
     if log.size <= ROWS_VERIFIED_AT_ONCE:
         _run(log_id)
@@ -67,17 +72,5 @@ def _run(log_id: uuid.UUID) -> None:
         report = verify_chain(log_id, progress=show_progress)
     except _Interrupted:
         ours.update(progressed_at=None)
-        return
-    except Refusal as refusal:
-        report = ChainReport(fault=Fault(refusal.message))
-    except OSError as error:
-        report = ChainReport(
-            fault=Fault(f"The key or checkpoints cannot be used: {error.strerror}.")
-        )
-    ours.update(
-        finished_at=timezone.now(),
-        rows=report.rows,
-        unsigned_rows=report.unsigned_rows,
-        fault=report.fault.message if report.fault else "",
-        bad_seq=report.fault.seq if report.fault else None,
-    )
+    else:
+        ours.update(**report.as_finished_columns())

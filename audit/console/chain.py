@@ -4,24 +4,23 @@ import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from audit.chain import signing
-from audit.chain.alerts import AlertSource, standing_alerts
 from audit.chain.exporting import export_to_zip
+from audit.chain.hashed_rows import hashed_row
+from audit.chain.health import health_of
 from audit.chain.inclusion import receipt_for, standing_of
 from audit.chain.store import CheckpointStore
 from audit.chain.verification import verify_chain
 from audit.chain.verification_runs import request_verification
-from audit.console.sentences import fields_of, indented, sentences
+from audit.console.sentences import sentences
 from audit.models import Entry, Log
 from audit.models.chain import Verification
 from audit.proof.faults import Fault
@@ -31,11 +30,6 @@ from heartwood.console.requests import Audience, ConsoleRequest
 from heartwood.errors import NotFound, Refusal, Unavailable
 
 LARGEST_SEQ = 2**63 - 1
-OVERDUE_AFTER = timedelta(minutes=5)
-ALERT_TITLES = {
-    AlertSource.SIGNING: "The chain is not being signed",
-    AlertSource.VERIFICATION: "The chain failed verification",
-}
 
 
 def verify(request: ConsoleRequest) -> HttpResponse:
@@ -74,21 +68,25 @@ def export(request: ConsoleRequest) -> FileResponse:
 
 
 def row(request: ConsoleRequest, seq: int) -> HttpResponse:
-    entry = _entry(request, seq)
-    with _storage_faults():
-        standing = standing_of([entry])[seq]
+    log_id = request.organization.id
+    if seq >= LARGEST_SEQ or (found := hashed_row(log_id, seq)) is None:
+        raise NotFound("There is no such row.")
     context = {
-        "sentence": sentences(request.organization.id, [entry])[0],
-        "fields": fields_of(entry),
-        "text": indented(entry),
-        "standing": standing,
-        "has_next": Entry.objects.filter(log_id=entry.log_id, seq=seq + 1).exists(),
+        "row": found,
+        "sentence": sentences(log_id, [found])[0],
+        "text": json.dumps(found.fields, indent=2) if found.fields else found.text,
+        "standing": standing_of([found])[seq],
+        "health": health_of(log_id),
+        "has_next": Entry.objects.filter(log_id=log_id, seq=seq + 1).exists(),
     }
     return render(request, "console/chain/row.html", context)
 
 
 def row_receipt(request: ConsoleRequest, seq: int) -> HttpResponse:
-    return download(receipt_for(_entry(request, seq)))
+    entries = Entry.objects.filter(log_id=request.organization.id).only("log", "seq", "row")
+    if seq >= LARGEST_SEQ or (entry := entries.filter(seq=seq).first()) is None:
+        raise NotFound("There is no such row.")
+    return download(receipt_for(entry))
 
 
 def download(receipt: Receipt) -> HttpResponse:
@@ -102,25 +100,16 @@ def download(receipt: Receipt) -> HttpResponse:
 
 @home.attention(Audience.ADMINS)
 def chain_alerts(request: ConsoleRequest) -> Iterator[home.Attention]:
-    for source, message in standing_alerts(request.organization.id).items():
-        yield home.Attention(
-            title=ALERT_TITLES[source],
-            detail=message,
-            url=reverse("admin:chain"),
-            tone="red",
-            icon="chain",
-        )
-
-
-@home.attention(Audience.ADMINS)
-def overdue_checkpoint(request: ConsoleRequest) -> Iterator[home.Attention]:
-    """With no signer running, nothing is refused, so no alert would say so."""
-    status = status_of(request)
-    first_unsigned = Entry.objects.filter(
-        log_id=request.organization.id, seq=status["rows"] - status["unsigned_rows"]
-    )
-    overdue = first_unsigned.filter(time__lt=timezone.now() - OVERDUE_AFTER)
-    if not status["signing_alert"] and overdue.exists():
+    health = health_of(request.organization.id)
+    for title, fault in [
+        ("The chain is not being signed", health.signing_fault),
+        ("The chain failed verification", health.verification_fault),
+    ]:
+        if fault:
+            yield home.Attention(
+                title=title, detail=fault, url=reverse("admin:chain"), tone="red", icon="chain"
+            )
+    if health.is_overdue:
         yield home.Attention(
             title="A checkpoint is overdue",
             detail="Rows are unprotected until they are signed. Ask the operator to check the "
@@ -137,23 +126,14 @@ def status_of(request: ConsoleRequest) -> dict[str, Any]:
     with suppress(Fault, Refusal, OSError):
         last, signed_at = signing.last_checkpoint(log_id), CheckpointStore(log_id).signed_at()
     rows = Log.objects.filter(id=log_id).values_list("size", flat=True).first() or 0
-    alerts = standing_alerts(log_id)
     return {
         "rows": rows,
         "checkpoint": last,
         "signed_at": signed_at,
         "unsigned_rows": max(rows - (last.size if last else 0), 0),
-        "signing_alert": alerts.get(AlertSource.SIGNING),
-        "verification_alert": alerts.get(AlertSource.VERIFICATION),
+        "health": health_of(log_id),
         "verification": Verification.objects.filter(log_id=log_id).first(),
     }
-
-
-def _entry(request: ConsoleRequest, seq: int) -> Entry:
-    entries = Entry.objects.filter(log_id=request.organization.id).defer("time", "user_id")
-    if seq >= LARGEST_SEQ or (entry := entries.filter(seq=seq).first()) is None:
-        raise NotFound("There is no such row.")
-    return entry
 
 
 @contextmanager

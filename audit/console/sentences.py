@@ -1,22 +1,17 @@
 """Puts chain rows into words. A row may have been tampered with, so its shape is not assumed."""
 
-import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from audit.events import all_events
-from audit.models import Entry
-from audit.proof.faults import Fault
-from audit.proof.walk import parse_row
+from audit.chain.hashed_rows import HashedRow
+from audit.events import Event, all_events
+from audit.ids import AN_ID
 from heartwood.models import User
 
-AN_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 FACTS_SHOWN = 4
 LONGEST_FACT = 24
 ICONS = {"agent": "agent", "person": "user", "operator": "server"}
@@ -42,61 +37,38 @@ def _usernames(organization_id: UUID, ids: Collection[str]) -> Iterable[tuple[UU
 class Sentence:
     """As in "assistant (for ada) recalled", followed by a few facts from the row's data."""
 
-    entry: Entry
+    row: HashedRow
     who: str
     phrase: str
     icon: str = "alert"
     on_behalf_of: str = ""
-    time: datetime | None = None
     facts: tuple[str, ...] = ()
-    is_damaged: bool = False
 
 
-def fields_of(entry: Entry) -> dict[str, Any]:
-    """The row's fields, with `actor` and `data` as objects. A damaged row has none."""
-    with suppress(Fault, AttributeError):
-        fields = parse_row(entry.row.encode(), entry.seq)
-        if isinstance(fields.get("actor"), dict) and isinstance(fields.get("data"), dict):
-            return fields
-    return {}
-
-
-def sentences(organization_id: UUID, entries: Iterable[Entry]) -> list[Sentence]:
-    parsed = [(entry, fields_of(entry)) for entry in entries]
+def sentences(organization_id: UUID, rows: Sequence[HashedRow]) -> list[Sentence]:
     ids = {
         value
-        for _, fields in parsed
-        for part in ("actor", "data")
-        for value in fields.get(part, {}).values()
+        for row in rows
+        for value in (*row.actor.values(), *row.data.values())
         if isinstance(value, str) and AN_ID.fullmatch(value)
     }
     names = {str(key): name for find in _namers for key, name in find(organization_id, ids)}
-    phrases = {name: event.phrase for name, event in all_events().items()}
-    return [_sentence(entry, fields, names, phrases) for entry, fields in parsed]
+    events = all_events()
+    return [_sentence(row, names, events.get(row.event)) for row in rows]
 
 
-def indented(entry: Entry) -> str:
-    return json.dumps(fields, indent=2) if (fields := fields_of(entry)) else str(entry.row)
-
-
-def _sentence(
-    entry: Entry, fields: Mapping[str, Any], names: Mapping[str, str], phrases: Mapping[str, str]
-) -> Sentence:
-    try:
-        time = datetime.fromisoformat(fields["time"])
-    except (KeyError, ValueError):
-        return Sentence(entry=entry, who="This row", phrase="is damaged", is_damaged=True)
-    actor = fields["actor"]
-    kind, agent = str(actor.get("kind")), actor.get("agent")
-    user = names.get(str(actor.get("user_id")), "")
+def _sentence(row: HashedRow, names: Mapping[str, str], event: Event | None) -> Sentence:
+    if not row.fields:
+        return Sentence(row=row, who="This row", phrase="is damaged")
+    kind, agent = str(row.actor.get("kind")), row.actor.get("agent")
+    user = names.get(str(row.actor.get("user_id")), "")
     return Sentence(
-        entry=entry,
+        row=row,
         who=str(agent or user or UNNAMED.get(kind, "Someone")),
         on_behalf_of=user if agent else "",
-        phrase=phrases.get(fields["event"], fields["event"]),
+        phrase=event.phrase_for(row.data) if event else row.event,
         icon=ICONS.get(kind, "settings"),
-        time=time,
-        facts=tuple(islice(_facts(fields["data"], names), FACTS_SHOWN)),
+        facts=tuple(islice(_facts(row.data, names), FACTS_SHOWN)),
     )
 
 

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from audit.chain.signing import all_log_ids, slug_of
 from audit.chain.store import CheckpointStore
+from audit.chain.verification import ChainReport
 from heartwood.errors import NotFound
 
 
@@ -38,3 +39,12 @@ def count_rows(count: int) -> str:
 
 def describe_gaps(gaps: list[int]) -> str:
     return "".join(f" Row {seq} records a gap that an operator accepted." for seq in gaps)
+
+
+def describe_report(report: ChainReport) -> str:
+    if report.fault:
+        return f"verification failed. {report.fault.message}"
+    return (
+        f"verified {count_rows(report.rows)}, {report.unsigned_rows} not yet "
+        f"covered by a checkpoint.{describe_gaps(report.gaps)}"
+    )

@@ -79,7 +79,7 @@ class SignedLog(models.Model):
 
 
 class Verification(models.Model):
-    """The latest verification of a chain that was asked for in the console."""
+    """A chain's latest verification, once one was asked for in the console or has failed."""
 
     log = models.OneToOneField(Log, models.CASCADE, primary_key=True, related_name="+")
     # Changes with each request and each claim, so that only one runner's findings are kept.

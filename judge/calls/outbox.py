@@ -75,13 +75,9 @@ class Changes:
         self, judged: JudgedRecall, preparation: Record, reply: Reply, detail: Detail | None = None
     ) -> None:
         record = records.complete(preparation, judged, reply, detail)
-        judged.stage, judged.draft = Stage.CLOSED, None
-        judged.disclosure = record["disclosure"]
-        judged.reason = reply.reason or ""
-        judged.call_ms = reply.milliseconds
-        judged.input_tokens, judged.output_tokens = reply.input_tokens, reply.output_tokens
-        if record["scores_used"]:
-            judged.top_changed = records.in_jevs_order(record)[0] != record["candidates"][0]
+        judged.draft = None
+        for column, value in records.index_columns(record).items():
+            setattr(judged, column, value)
         self.judged.append(judged)
         self.rows.append(Happening(events.RECORDED, _asker(judged), record, judged.id))
 

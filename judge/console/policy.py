@@ -23,6 +23,7 @@ from judge.policies import (
     require_version,
     set_policy,
 )
+from judge.review.index import as_recorded
 from judge.values import MAX_CANDIDATES
 
 RECENT_RECALLS = 6
@@ -56,7 +57,7 @@ def policy_page(request: ConsoleRequest) -> HttpResponse:
     if not form.is_valid():
         context |= {
             "problems": health.problems(policy),
-            "recent": list(judged_recalls(request)[:RECENT_RECALLS]),
+            "recent": as_recorded(policy.pk, list(judged_recalls(request)[:RECENT_RECALLS])),
         }
         return render(request, "console/judge/policy.html", context)
 

@@ -8,10 +8,10 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from heartwood.console.pages import find
+from audit.chain.health import health_of
 from heartwood.console.requests import ConsoleRequest
-from heartwood.errors import Invalid, RateLimited, Refusal
-from judge.models import JudgedRecall
+from heartwood.errors import Invalid, NotFound, RateLimited, Refusal
+from judge import records
 from judge.review import report
 from judge.review.copies import CHECKS_ALLOWED, check_copy
 
@@ -26,6 +26,7 @@ def report_page(request: ConsoleRequest) -> HttpResponse:
         "report": report.build(organization_id=request.organization.id, since=since),
         "periods": PERIODS.items(),
         "days": days,
+        "chain": health_of(request.organization.id),
     }
     return render(request, "console/judge/report.html", context)
 
@@ -50,13 +51,15 @@ class CopyForm(forms.Form):
 
 
 def copy_page(request: ConsoleRequest, decision_id: UUID) -> HttpResponse:
-    judged = find(JudgedRecall.objects.filter(organization=request.organization), decision_id)
+    filed = records.rows_under(request.organization.id, decision_id)
+    if not filed.filter(event__in=records.EVENTS).exists():
+        raise NotFound("No decision has this ID.")
     form = CopyForm(request.POST, request.FILES) if request.method == "POST" else CopyForm()
-    context = {"judged": judged, "form": form, "checks_allowed": CHECKS_ALLOWED}
+    context = {"decision_id": decision_id, "form": form, "checks_allowed": CHECKS_ALLOWED}
     status = 200
     if form.is_valid():
         try:
-            opening = check_copy(actor=request.actor, judged=judged, copy=form.copy())
+            opening = check_copy(actor=request.actor, decision_id=decision_id, copy=form.copy())
         except Refusal as refusal:
             form.add_error(None, refusal.message)
             status = 429 if isinstance(refusal, RateLimited) else 200

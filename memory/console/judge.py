@@ -8,16 +8,19 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from audit import chain
+from audit.chain.health import health_of
+from audit.ids import id_in
 from audit.proof.rows import Value
 from heartwood.classification import Level
 from heartwood.console.forms import LevelField
 from heartwood.console.requests import ConsoleRequest
 from heartwood.models import User
+from judge import health
 from judge.calls.prepare import decide, request_body
 from judge.events import PREVIEWED
-from judge.models import Policy
+from judge.models import Mode, Policy
 from judge.policies import configured_destination, current_policy
-from judge.review.trace import as_uuid, trace
+from judge.review.trace import NoteRef, trace
 from memory import events
 from memory.access import Access, access_for_member
 from memory.recall.judging import for_the_judge
@@ -56,7 +59,7 @@ def preview(*, access: Access, policy: Policy, query: str, ceiling: Level) -> di
     candidates = for_the_judge(outcome.candidates)
     if not candidates:
         return {"no_candidates": True}
-    policy.ceiling = ceiling
+    saved_ceiling, policy.ceiling = Level(policy.ceiling), ceiling
     decision = decide(policy, query, candidates, CHECK_SECONDS)
     with transaction.atomic():
         shown: list[Value] = [
@@ -65,6 +68,9 @@ def preview(*, access: Access, policy: Policy, query: str, ceiling: Level) -> di
         chain.append(PREVIEWED, actor=access.actor, data={"candidates": shown})
     return {
         "decision": decision,
+        "saved_ceiling": None if saved_ceiling == ceiling else saved_ceiling,
+        "is_off": policy.mode == Mode.OFF,
+        "obstacles": [each for each in health.problems(policy) if each.stops_requests],
         "findings": decision.findings.most_common(),
         "blocking": [each for each in candidates if each.note_id in decision.blocking_notes],
         "memories": list(zip(candidates, decision.memories, strict=False)),
@@ -74,13 +80,34 @@ def preview(*, access: Access, policy: Policy, query: str, ceiling: Level) -> di
 
 def trace_page(request: ConsoleRequest, recall_id: UUID) -> HttpResponse:
     """A decision's ID leads to the same page as its recall's."""
+    organization_id, searched = request.organization.id, events.SEARCHED.name
     found = trace(
-        organization_id=request.organization.id, any_id=recall_id, recall_event=events.RECALLED.name
+        organization_id=organization_id,
+        any_id=recall_id,
+        read_events=[events.RECALLED.name, searched],
     )
-    if found.judgement:
-        candidates = {each["note_id"]: each for each in found.judgement.local_order}
-        readable = access_for_member(request.membership).notes().filter(id__in=candidates)
-        for note_id, title in readable.values_list("id", "current__title"):
-            candidates[note_id]["title"] = title
-    asker = User.objects.filter(id__in=[as_uuid(found.actor.get("user_id"))]).first()
-    return render(request, "console/judge/trace.html", {"trace": found, "asker": asker})
+    _add_titles(access_for_member(request.membership), found.notes)
+    asker_id = id_in(str(found.opening.actor.get("user_id"))) if found.opening else None
+    context = {
+        "trace": found,
+        "is_search": bool(found.opening and found.opening.event == searched),
+        "asker": User.objects.filter(id__in=[asker_id]).first(),
+        "chain": health_of(organization_id),
+    }
+    return render(request, "console/judge/trace.html", context)
+
+
+def _add_titles(access: Access, notes: list[NoteRef]) -> None:
+    """The title that each had then. Today's would name text that never left."""
+    revisions = access.revisions().filter(
+        note_id__in={each["note_id"] for each in notes},
+        number__in={each["revision"] for each in notes},
+    )
+    known = {
+        (note_id, number): {"title": title, "edited_since": number != newest}
+        for note_id, number, title, newest in revisions.values_list(
+            "note_id", "number", "title", "note__current__number"
+        )
+    }
+    for each in notes:
+        each.update(known.get((each["note_id"], each["revision"]), {"title": ""}))

@@ -61,7 +61,7 @@ def _parts() -> Iterator[Part]:
         "model": ("Embedding model", "search", settings.EMBEDDING_MODEL),
         "reader": ("Reader", "book", settings.READER_MODEL),
         "backlog": ("Backlog", "clock", "No call has waited long for the audit."),
-        "chain": ("Chains", "chain", "No signing or verification has failed."),
+        "chain": ("Chains", "chain", "Nothing has failed, and no checkpoint is overdue."),
         "judge": ("Judge", "judge", "Nothing stands in the way of an organization that opted in."),
     }
     report = health.findings()

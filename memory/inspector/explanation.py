@@ -119,7 +119,7 @@ def _explain(
         cause, past.question, note, kind=found.kind, successor=successor_title
     )
     if found.revision is None:
-        changed = note.current.number > 1 and note.current.created_at > past.entry.time
+        changed = note.current.number > 1 and note.current.created_at > past.time
     else:
         changed = note.current.number != found.revision
     return ExplainedNote(

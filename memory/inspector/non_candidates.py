@@ -28,7 +28,7 @@ def written_after(past: PastRecall, note: Note) -> bool:
     # The space's version is exact, even for a note written while the recall waited for the judge.
     if past.kept and note.space_id in past.kept.versions:
         return note.position > past.kept.versions[note.space_id]
-    return note.created_at > past.entry.time
+    return note.created_at > past.time
 
 
 def reconstruct(access: Access, past: PastRecall, note: Note) -> tuple[Cause, KeptCandidate]:
@@ -36,15 +36,13 @@ def reconstruct(access: Access, past: PastRecall, note: Note) -> tuple[Cause, Ke
     unscored = KeptCandidate(note.id)
     if written_after(past, note):
         return Reason.FUTURE, unscored
-    then = _revision_at(note, past.entry.time)
+    then = _revision_at(note, past.time)
     if absence := _absence(access, past, note, then):
         return absence, unscored
 
-    successor = _successor_at(access, note, past.entry.time)
+    successor = _successor_at(access, note, past.time)
     table = NoteTable.of([_facts(each) for each in (then, successor) if each])
-    verdict = REASONS[
-        screen(table, past.question.filters, past.entry.time, in_the_past=True).item(0)
-    ]
+    verdict = REASONS[screen(table, past.question.filters, past.time, in_the_past=True).item(0)]
     found = _scored_again(access, past, note) if then == note.current else unscored
     found = found._replace(
         revision=then.number, kind=then.kind, successor_id=successor.note_id if successor else None
@@ -86,7 +84,7 @@ def _scored_again(access: Access, past: PastRecall, note: Note) -> KeptCandidate
             access=access,
             question=past.question,
             also=[note.id],
-            now=past.entry.time,
+            now=past.time,
             in_the_past=True,
         )
         for each in outcome.candidates:

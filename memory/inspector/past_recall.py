@@ -1,13 +1,15 @@
 """A past recall, put together from its chain row, its explanation and its line in the audit."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from audit.chain.hashed_rows import HashedRow, hashed_rows
 from audit.models import Entry
 from audit.retrieval.trails import find_call
-from heartwood.errors import NotFound
+from heartwood.errors import NotFound, Unavailable
 from memory import events
 from memory.access import Access
 from memory.recall.codec import question_from
@@ -20,7 +22,8 @@ from memory.recall.question import Question
 class PastRecall:
     """Without its line in the audit, `question` has no query, category or tags."""
 
-    entry: Entry
+    entry: HashedRow
+    time: datetime
     data: dict[str, Any]
     question: Question
     kept: Kept | None
@@ -54,17 +57,20 @@ class PastRecall:
 
 def find_own_recall(access: Access, recall_id: UUID) -> PastRecall:
     actor = access.actor
-    entry = Entry.objects.filter(
+    filed = Entry.objects.filter(
         log_id=actor.organization_id, ref=recall_id, event=events.RECALLED.name
-    ).first()
-    if entry is None or entry.content["actor"]["token_id"] != str(actor.token_id):
+    )
+    entry = next(iter(hashed_rows(actor.organization_id, filed)), None)
+    if entry is None or entry.actor.get("token_id") != str(actor.token_id):
         raise NotFound.about(
             "recall_id",
             "This token made no such recall. Give the recall_id from one of its own recall "
             "replies. A search cannot be explained.",
         )
-    data = entry.content["data"]
+    if not (entry.is_intact and entry.time):
+        raise Unavailable("This recall's chain row is damaged. Ask an admin to verify the chain.")
+    data = entry.data
     call = find_call(actor, recall_id)
     query, with_text = (call.query, call.settings) if call else ("", {})
     question = question_from(query, with_text | data["settings"], access)
-    return PastRecall(entry, data, question, kept_for(recall_id))
+    return PastRecall(entry, entry.time, data, question, kept_for(recall_id))

@@ -94,7 +94,7 @@ def explain_recall(access: Access, arguments: dict[str, Any]) -> object:
     }
     return {
         "recall_id": arguments["recall_id"],
-        "recalled_at": past.entry.time,
+        "recalled_at": past.time,
         "query": question.query or None,
         "settings": vars(question) | vars(question.filters) | not_kept,
         "evidence": past.data["evidence"],

@@ -2,9 +2,11 @@ import json
 import os
 import re
 import shlex
+import sqlite3
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 from threading import Event
@@ -109,3 +111,27 @@ def test_the_documented_postgresql_procedure_works(postgres, tmp_path):
     run_in_shell(installation("old"), f"heartwood migrate\nheartwood create_org acme\n{back_up}")
 
     assert "acme: verified 1 row, 0 not yet covered" in run_in_shell(installation("new"), restore)
+
+
+@pytest.mark.any_database
+def test_a_restore_verifies_so_a_fault_is_neither_lost_nor_kept(fresh, tmp_path):
+    def health(installation):
+        code = "from heartwood.health import findings; print(findings()['chain'].state)"
+        return installation.manage("shell", "--verbosity=0", "-c", code).stdout.strip()
+
+    fresh.manage("migrate")
+    fresh.manage("create_org", "acme")
+    fresh.manage("create_member", "acme", "ada")
+    assert fresh.manage("backup", tmp_path / "good").stderr == ""
+    with closing(sqlite3.connect(fresh.data_dir / "heartwood.sqlite3")) as database, database:
+        database.execute("UPDATE audit_entry SET row = '{}' WHERE seq = 0")
+    fresh.manage("backup", tmp_path / "unnoticed")
+    fresh.manage("verify_chain", check=False)
+    assert "acme: keep older backups" in fresh.manage("backup", tmp_path / "noticed").stderr
+
+    elsewhere = Installation(tmp_path, HEARTWOOD_DATA_DIR=tmp_path / "elsewhere", DATABASE_URL="")
+    restored = elsewhere.manage("restore", tmp_path / "unnoticed")
+    assert "acme: verification failed. Row 0" in restored.stdout
+    assert health(elsewhere) == "degraded"
+    assert "acme: verified" in fresh.manage("restore", tmp_path / "good", "--replace").stdout
+    assert health(fresh) == "ok"

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from audit.chain.gaps import accept_gap, find_gap
 from audit.chain.store import CheckpointStore
-from audit.management.chains import count_rows, find_chains
+from audit.management.chains import count_rows, describe_report, find_chains, name_of
 from heartwood.actor import Actor
 from heartwood.errors import Invalid
 from heartwood.management.base import HeartwoodCommand, confirm
@@ -28,11 +28,12 @@ class Command(HeartwoodCommand):
         )
         if not yes:
             confirm("Record this gap in the chain, for ever?", otherwise="Nothing was changed.")
-        checkpoint = accept_gap(actor=Actor.operator(log_id))
+        checkpoint, report = accept_gap(actor=Actor.operator(log_id))
         self.stdout.write(
             f"Recorded the gap, and signed {count_rows(checkpoint.size)} as generation "
             f"{checkpoint.generation}. Older checkpoints stay in {CheckpointStore(log_id).folder}."
         )
+        self.stdout.write(f"{name_of(log_id)}: {describe_report(report)}")
 
 
 def _only_chain(org: str) -> UUID:

@@ -3,6 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from audit.chain.backup import take_backup
+from audit.chain.health import health_of
+from audit.management.chains import find_chains
 from heartwood.management.base import HeartwoodCommand
 
 
@@ -15,3 +17,7 @@ class Command(HeartwoodCommand):
     def handle(self, *, folder: str, **options: Any) -> None:
         take_backup(Path(folder).absolute())
         self.stdout.write(f"Backed up to {folder}. It holds every note and key: keep it private.")
+        for log_id, name in find_chains(None).items():
+            health = health_of(log_id)
+            if fault := health.verification_fault or health.signing_fault:
+                self.stderr.write(f"{name}: keep older backups, as this chain has a fault. {fault}")

@@ -4,13 +4,14 @@ from typing import Any
 
 from audit.chain.backup import restore_backup
 from audit.chain.signing import SigningRefused, sign_checkpoint, slug_of
-from audit.management.chains import find_chains
+from audit.chain.verification import verify_chain
+from audit.management.chains import describe_report, find_chains
 from heartwood.management.base import HeartwoodCommand
 from heartwood.server.process import check_and_migrate
 
 
 class Command(HeartwoodCommand):
-    help = "Restore a SQLite installation from a backup. Stop its servers and workers first."
+    help = "Restore and verify a SQLite installation. Stop its servers and workers first."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", metavar="DIR", help="A folder that backup wrote.")
@@ -35,3 +36,4 @@ class Command(HeartwoodCommand):
                     f"{name}: {refusal.message} If the backup's age explains that, run: "
                     f"accept_gap {slug_of(log_id) or log_id}"
                 )
+            self.stdout.write(f"{name}: {describe_report(verify_chain(log_id))}")

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from audit.chain.verification import verify_chain
-from audit.management.chains import count_rows, describe_gaps, find_chains
+from audit.management.chains import describe_report, find_chains
 from heartwood.management.base import HeartwoodCommand
 
 
@@ -24,9 +24,6 @@ class Command(HeartwoodCommand):
             if report.fault:
                 failures.append(f"{name}: {report.fault.message}")
             else:
-                self.stdout.write(
-                    f"{name}: verified {count_rows(report.rows)}, {report.unsigned_rows} not yet "
-                    f"covered by a checkpoint.{describe_gaps(report.gaps)}"
-                )
+                self.stdout.write(f"{name}: {describe_report(report)}")
         if failures:
             raise CommandError(" ".join(failures))

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.db import transaction
+from django.db import connection, transaction
 
 from audit import chain
 from audit.chain import tree
@@ -62,3 +62,19 @@ def failure(command, *arguments):
         run(command, *arguments)
     assert "\n" not in str(raised.value)
     return str(raised.value)
+
+
+def set_column(organization, seq, column, sql_value):
+    """Puts in what Django would not, such as text in place of a time."""
+    with connection.cursor() as cursor:
+        statement = (
+            f'UPDATE audit_entry SET "{column}" = {sql_value} WHERE seq = %s AND log_id = %s'
+        )
+        cursor.execute(statement, [seq, organization.id.hex])
+
+
+def unloadable_columns():
+    """PostgreSQL refuses bytes that are not text, so there they are merely the wrong text."""
+    if connection.vendor == "sqlite":
+        return [("time", "'soon'"), ("user_id", "'nobody'"), ("row", "x'fffe'"), ("hash", "x'ff'")]
+    return [("time", "'infinity'"), ("row", "'fffe'"), ("hash", "'ff'")]

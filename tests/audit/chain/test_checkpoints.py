@@ -7,6 +7,7 @@ import pytest
 from django.db import transaction
 
 from audit.chain import stream
+from audit.chain.hashed_rows import hashed_rows
 from audit.chain.inclusion import Standing, receipt_for, standing_of
 from audit.chain.signing import KEY_FILE, sign_checkpoint, signing_key
 from audit.chain.store import CheckpointStore
@@ -167,7 +168,9 @@ def test_single_rows_are_signed_unsigned_or_broken(acme):
     grow(acme, to=26)
     entries(acme).filter(seq__in=[3, 23]).update(row="{}")
 
-    standings = standing_of(list(entries(acme).filter(seq__in=[2, 3, 19, 20, 23, 25])))
+    standings = standing_of(
+        hashed_rows(acme.id, entries(acme).filter(seq__in=[2, 3, 19, 20, 23, 25]))
+    )
 
     assert standings == {
         **dict.fromkeys([2, 19], Standing.SIGNED),
@@ -177,7 +180,7 @@ def test_single_rows_are_signed_unsigned_or_broken(acme):
     globex = create_organization(slug="globex")
     sign_checkpoint(globex.id)
     rewrite(globex, seq=0)
-    assert standing_of(list(entries(globex))) == {0: Standing.BROKEN}
+    assert standing_of(hashed_rows(globex.id, entries(globex))) == {0: Standing.BROKEN}
 
 
 def test_a_gap_is_accepted_deliberately_recorded_and_keeps_the_old_evidence(acme, client):

@@ -69,6 +69,7 @@ def test_an_export_neither_replaces_an_earlier_one_nor_holds_an_edited_row(acme,
     entries(acme).filter(seq=2).update(row="{}")
     assert "Nothing was exported. Row 2" in failure("export_audit", "acme", tmp_path / "second")
     assert not any((tmp_path / "second").iterdir())
+    assert entries(acme).filter(event="chain.exported").count() == 1
 
 
 @pytest.mark.any_database

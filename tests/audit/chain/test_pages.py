@@ -1,20 +1,32 @@
 import io
 import re
 import zipfile
-from datetime import timedelta
 
+import pytest
+from django.db import transaction
 from django.utils import timezone
 
+from audit import chain
 from audit.chain import stream, verification_runs
 from audit.chain.signing import signing_key
-from audit.console import chain as pages
+from audit.events import CHAIN_EXPORTED
 from audit.models import Entry, Log
 from audit.models.chain import Verification
 from audit.proof.receipts import Receipt
 from audit.tasks import sign_checkpoints
 from heartwood import background
-from tests.audit.chain.chains import cut, entries, grow, run
+from tests.audit.chain.chains import (
+    cut,
+    entries,
+    failure,
+    grow,
+    rewrite,
+    run,
+    set_column,
+    unloadable_columns,
+)
 from tests.judge.conftest import jev, opt_in  # noqa: F401
+from tests.support.health import words
 
 
 def listed(client, **query):
@@ -43,6 +55,7 @@ def test_rows_are_looked_up_filtered_and_paged(acme, org_admin, owner, agent):
     assert listed(admin) == list(range(59, 9, -1))
     assert listed(admin, before=10) == list(range(9, -1, -1))
     assert listed(admin, q=f" {recall_id.upper()} ") == listed(admin, event="read.recall") == [5]
+    assert listed(admin, q=f'"recall_id": "{recall_id}",') == [5]
     assert listed(admin, q=note_id) == [5, 4]
     assert listed(admin, q="7") == [7]
     assert listed(admin, member=owner.user.id) == [5, 4, 3]
@@ -67,16 +80,6 @@ def test_a_recall_and_its_decision_lead_to_each_other(opt_in, org_admin, agent):
         "judge.recorded",
         "read.recall",
     }
-
-
-def test_admins_are_told_when_nothing_signs_the_chain(acme, org_admin, monkeypatch):
-    admin = org_admin.console()
-    assert "overdue" not in admin.get("/console/").text
-
-    monkeypatch.setattr(pages, "OVERDUE_AFTER", timedelta(0))
-    assert "A checkpoint is overdue" in admin.get("/console/").text
-    sign_checkpoints.drain()
-    assert "overdue" not in admin.get("/console/").text
 
 
 def test_progress_shows_and_a_shutdown_leaves_the_rest_to_another_server(
@@ -145,3 +148,69 @@ def test_a_verification_that_its_worker_abandoned_is_taken_over(acme, org_admin)
     Verification.objects.update(progressed_at=timezone.now() - verification_runs.ABANDONED_AFTER)
     verification_runs.run_requested()
     assert Verification.objects.get().finished_at is not None
+
+
+def marked(client, path):
+    """The words of the rows that the list shows in red."""
+    items = re.findall(r'class="item red".*?</li>', client.get(path).text, re.DOTALL)
+    return [" ".join(re.sub(r"<[^>]*>", " ", item).split()) for item in items]
+
+
+TAMPERINGS = {
+    "edited": (lambda acme: entries(acme).filter(seq=4).update(row="{}"), "Row 4 does not have"),
+    "rewritten": (lambda acme: rewrite(acme, seq=4), "starting at row 4"),
+    "removed": (lambda acme: entries(acme).filter(seq=4).delete(), "Row 4 is missing"),
+    "cut": (lambda acme: cut(acme, to=4), "Row 4 is missing"),
+}
+
+
+@pytest.mark.parametrize(("tamper", "saying"), TAMPERINGS.values(), ids=TAMPERINGS)
+def test_the_rows_there_mark_the_bad_one(acme, org_admin, tamper, saying):
+    for size in (4, 5, 9):
+        grow(acme, to=size)
+        sign_checkpoints.drain()
+    tamper(acme)
+    failure("verify_chain")
+    admin = org_admin.console()
+
+    link = re.search(r'href="([^"]*)">Show the rows there', admin.get("/console/chain/").text)[1]
+
+    (only,) = marked(admin, link)
+    assert saying in only
+    assert marked(admin, "/console/chain/?before=4") == []
+    assert marked(admin, "/console/chain/?event=member.added") == []
+
+
+def test_a_row_is_shown_as_it_was_hashed_whatever_its_columns_say(acme, org_admin):
+    grow(acme, to=8)
+    sign_checkpoints.drain()
+    genuine, admin = entries(acme).get(seq=4), org_admin.console()
+
+    forged = [("time", "'2001-02-03 04:05:06'"), ("hash", f"'{'f' * 64}'")]
+    for column, value in forged + unloadable_columns():
+        set_column(acme, 4, column, value)
+        page = words(admin.get("/console/chain/rows/4/"))
+        assert "cannot be proved" in page
+        assert "Feb 2001" not in page
+        assert "f" * 64 not in page
+        assert ["Row 4" in each for each in marked(admin, "/console/chain/")] == [True]
+        assert admin.get("/console/chain/rows/5/").status_code == 200
+        genuine.save()
+
+    entries(acme).filter(seq=4).update(row=genuine.row.replace("null", r'"\ud800"'))
+    assert "is damaged" in words(admin.get("/console/chain/"))
+
+
+def test_an_attempt_is_not_told_as_a_deed(acme, org_admin, agent):
+    agent.refused("get_note", title="No such note")
+    with transaction.atomic():
+        # As earlier releases wrote it, before they knew whether the export would succeed.
+        chain.append(CHAIN_EXPORTED, actor=org_admin.actor, data={})
+    admin = org_admin.console()
+    assert b"".join(admin.post("/console/chain/export/").streaming_content)
+
+    told = re.findall(
+        r"</strong>(?: <span.*?</span>)? ([a-z ]+)\n", admin.get("/console/chain/").text
+    )
+
+    assert told[:3] == ["exported the chain", "asked to export the chain", "tried to open a note"]
