@@ -25,7 +25,7 @@ BULK = 500
 
 
 @contextmanager
-def installation(database_url: str = "", redis_url: str = "") -> Iterator[Path]:
+def installation(database_url: str = "", redis_url: str = "", *, model: str = "") -> Iterator[Path]:
     """Set Django up in this process on a new data folder. Import models only after this.
 
     It uses SQLite, unless it is given the URL of an empty PostgreSQL database.
@@ -37,6 +37,7 @@ def installation(database_url: str = "", redis_url: str = "") -> Iterator[Path]:
         os.environ.update(
             DJANGO_SETTINGS_MODULE="heartwood.settings",
             HEARTWOOD_DATA_DIR=folder,
+            HEARTWOOD_MODEL=model,
             DATABASE_URL=database_url,
             REDIS_URL=redis_url,
             TYPESAFE_BASE_URL="http://127.0.0.1:9",

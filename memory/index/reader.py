@@ -1,21 +1,23 @@
 """The local reader: a cross-encoder that scores a question and a passage together."""
 
-import hashlib
-import os
-from contextlib import suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Protocol
 
 import numpy as np
 from django.conf import settings
 
-from memory.index.model_files import ENGLISH_BERT_VOCABULARY, Shelf, loading, locate, session_for
+from memory.index.model_files import (
+    BUILT_FROM,
+    ENGLISH_VOCABULARIES,
+    Shelf,
+    built_graph,
+    loading,
+    locate,
+    session_for,
+)
 
 # Reading costs about 0.2 ms a token. The longer of the two texts is cut first.
 MAX_TOKENS = 160
-# Raise it when `bert.py` would build another graph.
-GRAPH_FORMAT = 1
 LOWEST_SCORE = -11.5
 OFF = "off"
 WITHOUT = "Recall works without it, but less carefully."
@@ -35,8 +37,8 @@ class OnnxReader:
 
         self._tokenizer = Tokenizer.from_file(tokenizer).compile()
         self._truncation = Truncation(MAX_TOKENS)
-        self._session = session_for(_graph(weights, config))
-        self.reads_only_english = self._tokenizer.get_vocab_size() == ENGLISH_BERT_VOCABULARY
+        self._session = session_for(built_graph("reader", weights, config))
+        self.reads_only_english = self._tokenizer.get_vocab_size() in ENGLISH_VOCABULARIES
         self.score("warm", "up")
 
     def score(self, question: str, passage: str) -> float:
@@ -51,34 +53,9 @@ class OnnxReader:
         return float(self._session.run(None, arrays)[0].item())
 
 
-def _graph(weights: Path, config: Path) -> Path | bytes:
-    """Building takes a second and 200 MB, so the graph is kept in the model cache if it can be."""
-    from huggingface_hub.constants import HF_ASSETS_CACHE
-
-    source = weights.stat()
-    identity = f"{GRAPH_FORMAT} {weights.resolve()} {source.st_size} {source.st_mtime_ns}"
-    digest = hashlib.sha256(identity.encode() + config.read_bytes()).hexdigest()
-    kept = Path(HF_ASSETS_CACHE, "heartwood", f"reader-{digest[:16]}.onnx")
-    if os.access(kept, os.R_OK):
-        return kept
-    from memory.index.bert import cross_encoder
-
-    graph = cross_encoder(weights, config)
-    with suppress(OSError):
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=kept.parent) as draft:
-            draft.write(graph)
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, kept)
-    return graph
-
-
 def load_reader(name: str) -> Reader:
     with loading(f"The reader {name}"):
-        tokenizer, config, weights = locate(
-            name, ["tokenizer.json"], ["config.json"], ["model.safetensors"]
-        )
+        tokenizer, config, weights = locate(name, *BUILT_FROM)
         return OnnxReader(tokenizer=tokenizer, config=config, weights=weights)
 
 

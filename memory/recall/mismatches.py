@@ -1,5 +1,6 @@
 """Ways in which a note scores well although it is plainly about something else."""
 
+from memory.recall.languages import is_translation
 from memory.recall.outcomes import Candidate
 from memory.recall.signs import Genre, genre_of
 from memory.recall.topic import Topic
@@ -8,7 +9,7 @@ from memory.recall.topic import Topic
 def is_about_something_else(best: Candidate, query: str, topic: Topic) -> bool:
     return (
         _answers_another_question(best, query, topic)
-        or _is_about_another_name(best, topic)
+        or (_is_about_another_name(best, topic) and not is_translation(best, query, topic))
         or _is_another_speakers(best, topic)
     )
 

@@ -26,6 +26,7 @@ from memory.recall.explanations import keep_explanation
 from memory.recall.fetching import fetch
 from memory.recall.filtering import is_current, screen
 from memory.recall.judging import judge
+from memory.recall.languages import ENGLISH_MODEL
 from memory.recall.outcomes import Candidate, Outcome
 from memory.recall.packing import pack
 from memory.recall.question import Effort, Question
@@ -34,6 +35,7 @@ from memory.recall.reading import Reading, reading_of, reorder
 from memory.recall.scoring import score
 from memory.recall.support import weigh
 from memory.recall.topic import Topic, topic_of_nothing
+from memory.text.languages import may_be_english
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,8 @@ def _warnings(corpus: Corpus, embedder: Embedder | None, question: Question) -> 
     elif waiting := len(corpus) - int(corpus.embedded.sum()):
         notes = "1 note is" if waiting == 1 else f"{waiting} notes are"
         yield f"{notes} still being embedded, and can be found only by keyword for now."
+    if embedder and embedder.reads_only_english and not may_be_english(question.query):
+        yield ENGLISH_MODEL
     if question.effort is Effort.CAREFUL and current_reader() is None:
         yield NO_READER
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.index.reader import LOWEST_SCORE, Reader, current_reader
+from memory.recall.languages import may_be_foreign
 from memory.recall.outcomes import NOT_CURRENT, Candidate
 from memory.recall.topic import Topic
+from memory.text.languages import may_be_english
 
 CANDIDATES_READ = 12
 # Added to the local score. Ordering by the reader alone is worse.
@@ -21,6 +23,9 @@ class Reading:
         self._query = query
         self._scores: dict[str, float] = {}
         self._best: dict[int, float] = {}
+
+    def can_read(self, candidate: Candidate) -> bool:
+        return not self._reader.reads_only_english or may_be_english(candidate.snippet)
 
     def score(self, candidate: Candidate, *, passages: int = 1) -> float:
         """That of the best of the note's first `passages`."""
@@ -41,10 +46,16 @@ class Reading:
         return self._scores[text]
 
 
+def _lift(reader: float) -> float:
+    return round(READER_WEIGHT * max(reader - LOWEST_SCORE, 0), 6)
+
+
 def reading_of(query: str, topic: Topic) -> Reading | None:
     """None without a reader, for a language that it does not know, and for a plain look-up."""
     reader = current_reader()
-    if reader is None or topic.is_look_up or (reader.reads_only_english and not topic.is_english):
+    if reader is None or topic.is_look_up:
+        return None
+    if reader.reads_only_english and may_be_foreign(query, topic):
         return None
     return Reading(reader, query)
 
@@ -57,9 +68,11 @@ def reorder(
     A reading only adds to a score, so the notes that were read stay above the others.
     """
     eligible = [each for each in candidates if each.relevant and each.reason not in NOT_CURRENT]
-    read = {}
-    for each in eligible[:count]:
-        reader = reading.score(each)
-        lift = round(READER_WEIGHT * max(reader - LOWEST_SCORE, 0), 6)
+    read, highest = {}, 0.0
+    for each in reversed(eligible[:count]):
+        reader = reading.score(each) if reading.can_read(each) else None
+        # A note in a language that it does not know stays ahead of those that it led.
+        lift = highest if reader is None else _lift(reader)
+        highest = max(highest, lift)
         read[each.row] = replace(each, reader=reader, lift=lift, score=round(each.score + lift, 6))
     return sorted((read.get(each.row, each) for each in candidates), key=lambda each: -each.score)

@@ -10,10 +10,12 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from memory.index.corpus import Corpus
-from memory.index.embedder import Embedder, Profile
+from memory.index.embedder import Embedder
+from memory.index.profiles import Profile
 from memory.index.table import Floats, Mask, microseconds
 from memory.recall.conversations import about_speakers, from_neighbours, named_speakers
 from memory.recall.keyword_scoring import match_identifiers, score_keywords
+from memory.recall.languages import with_credit_for_meaning
 from memory.recall.topic import Topic, unmatched_among
 from memory.text.dates import Period, named_periods
 from memory.text.keywords import note_terms, query_terms
@@ -81,14 +83,15 @@ def score(
     keywords = score_keywords(corpus, terms)
     coverage = corpus.best_of_passages(keywords.passage_coverage)
     passage_cosines = (
-        corpus.cosines(embedder.embed_query(meaning))
+        embedder.profile.scaled(corpus.cosines(embedder.embed_query(meaning)))
         if embedder
         else np.zeros_like(keywords.passage_coverage)
     )
     cosine = corpus.best_of_passages(passage_cosines)
     floor = (embedder.profile if embedder else Profile()).floor
 
-    final = KEYWORD_WEIGHT * keywords.notes + (1 - KEYWORD_WEIGHT) * cosine
+    by_words = with_credit_for_meaning(keywords.notes, cosine, embedder)
+    final = KEYWORD_WEIGHT * by_words + (1 - KEYWORD_WEIGHT) * cosine
     similarity = cosine + COVERAGE_WEIGHT * coverage + SPEAKER_SIMILARITY * about
     relevant = (similarity >= floor) | (coverage >= STRONG_COVERAGE)
     if embedder and embedder.reads_only_english and not terms.is_english:

@@ -8,6 +8,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+from memory.recall.languages import is_translation, margin_across, unmatched_across
 from memory.recall.mismatches import is_about_something_else
 from memory.recall.outcomes import Evidence, Outcome, Support
 from memory.recall.question import Effort
@@ -37,6 +38,8 @@ def weigh(outcome: Outcome, topic: Topic, reading: Reading | None) -> Outcome:
     outcome = replace(outcome, unmatched=topic.unmatched_spellings)
     if not relevant_results(outcome):
         return outcome
+    if is_translation(relevant_results(outcome)[0], outcome.question.query, topic):
+        outcome = replace(outcome, unmatched=unmatched_across(outcome.question.query, topic))
     if outcome.evidence is Evidence.FILTERED:
         # A better note was left out, so these may be its look-alikes.
         return replace(outcome, support=Support.WEAK)
@@ -59,10 +62,13 @@ def is_doubtful(outcome: Outcome) -> bool:
 
 def _with_margin(outcome: Outcome, topic: Topic, reading: Reading | None) -> tuple[Outcome, float]:
     """The outcome comes back with the reader's scores, if it was asked."""
-    genre, signs = genre_of(relevant_results(outcome)[0]), signs_of(outcome, topic)
+    best = relevant_results(outcome)[0]
+    if is_translation(best, outcome.question.query, topic):
+        return outcome, margin_across(best)
+    genre, signs = genre_of(best), signs_of(outcome, topic)
     margin = _weighted(signs, WEIGHTS[genre]["unread"])
     is_careful = outcome.question.effort is Effort.CAREFUL
-    if reading is None or not (is_careful or abs(margin) < DOUBT[genre]):
+    if not (reading and (is_careful or abs(margin) < DOUBT[genre]) and reading.can_read(best)):
         return outcome, margin
     signs |= reader_sign(outcome, reading, **CAREFUL_READING if is_careful else BRIEF_READING)
     read = replace(

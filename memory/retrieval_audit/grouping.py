@@ -10,7 +10,8 @@ import numpy as np
 
 from audit.models.retrieval import Status, Trail
 from audit.retrieval.spots import Placement
-from memory.index.embedder import Embedder, Profile, current_embedder
+from memory.index.embedder import Embedder, current_embedder
+from memory.index.profiles import Profile
 from memory.index.table import Floats
 from memory.index.vectors import unit
 from memory.retrieval_audit.wordings import Wording

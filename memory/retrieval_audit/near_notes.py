@@ -33,4 +33,5 @@ def _says_it_otherwise(query: str, candidate: Candidate, embedder: Embedder) -> 
     cosines = (
         note @ unit(embedder.embed_query(word.spelling).tobytes()) for word in lacking[:WORDS_TRIED]
     )
-    return any(cosine >= WORD_NEARNESS * embedder.profile.floor for cosine in cosines)
+    profile = embedder.profile
+    return any(profile.scaled(float(cosine)) >= WORD_NEARNESS * profile.floor for cosine in cosines)

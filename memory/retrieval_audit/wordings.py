@@ -1,20 +1,23 @@
 """Whether two queries ask the same thing."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from audit.retrieval.tallies import digest, plain
-from memory.index.embedder import Profile
+from memory.index.profiles import Profile
 from memory.index.table import Floats
 from memory.text.intents import action_of, answer_kinds, are_opposed
 from memory.text.keywords import QueryTerms, note_terms, query_terms
 from memory.text.query_words import Word, topic_words
+from memory.text.words import ALPHABETIC_UNSPACED, IDEOGRAPHIC
 
 # Words that share this much of an ending are mostly a contrast: inbound and outbound.
 SHARED_ENDING = 3
 # The stemmer leaves "recovery" and "recover" apart.
 SHARED_STEM = 5
+_UNSPACED = re.compile(f"[{IDEOGRAPHIC}{ALPHABETIC_UNSPACED}]")
 
 
 @dataclass
@@ -72,6 +75,8 @@ class Wording:
         )
         if len(ours) == len(theirs) == 1:
             is_swap |= bool(self._qualified_by(ours) & other._qualified_by(theirs))
+        # Without spaces, nothing shows whether one word stands in the place of another.
+        is_swap |= any(map(_UNSPACED.match, ours))
         least = profile.same_but_for_a_word if is_swap else profile.same_in_other_words
         return is_contrast or cosine < least
 

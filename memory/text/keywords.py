@@ -20,7 +20,7 @@ from memory.text.identifiers import (
     shape_of,
     words_of,
 )
-from memory.text.languages import OTHER_STOP_WORDS, STOP_WORDS, is_english
+from memory.text.languages import OTHER_STOP_WORDS, STOP_WORDS, may_be_english
 from memory.text.words import ALPHABETIC_UNSPACED, IDEOGRAPHIC
 
 # Hangul has spaces, but its words take suffixes that pairs of characters see through.
@@ -93,7 +93,7 @@ def note_terms(text: str) -> list[str]:
 
 def query_terms(query: str) -> QueryTerms:
     matches = list(_TOKEN.finditer(text := _plain(query)))
-    english = is_english([match[0] for match in matches])
+    english = may_be_english(query)
     too_common = STOP_WORDS if english else STOP_WORDS | OTHER_STOP_WORDS
     terms: list[str] = []
     stop_words: list[str] = []

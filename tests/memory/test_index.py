@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from memory.index import cache, embedder, vectors
 from memory.index.backlog import embed_backlog
+from memory.index.profiles import Profile
 from memory.models import Passage
 from tests.support.replies import ids, write
 
@@ -142,7 +143,7 @@ def test_a_short_write_is_stored_with_its_vectors_under_one_lock(agent, tool, ar
 
 def test_a_profile_decides_how_its_model_is_used(other_model, monkeypatch):
     def loaded(**profile):
-        monkeypatch.setitem(embedder.PROFILES, other_model, embedder.Profile(**profile))
+        monkeypatch.setitem(embedder.PROFILES, other_model, Profile(**profile))
         return embedder.load_embedder(other_model)
 
     plain, first = loaded(), loaded(pooling="first")
