@@ -14,6 +14,7 @@ from django.utils.text import Truncator
 from heartwood.console import home
 from heartwood.console.requests import Audience, ConsoleRequest
 from memory.access import access_for_member
+from memory.console.agents import is_live, own_tokens
 from memory.console.inspector.wording import changes_between, count, phrases_for
 from memory.inspector.causes import CAUSES, describe_cause
 from memory.inspector.checks import delete_check, own_checks, question_of, run_checks, stale_among
@@ -44,9 +45,11 @@ class Summary:
 def run(request: ConsoleRequest) -> HttpResponse:
     states = [each.check.state for each in run_checks(own_checks(request.membership))]
     passing, failing = states.count(CheckState.PASSING), states.count(CheckState.FAILING)
-    level = messages.WARNING if failing else messages.SUCCESS
+    said = f"Ran {count(passing + failing, 'check')}: {failing} failed."
+    if stopped := states.count(CheckState.STOPPED):
+        said += f" {count(stopped, 'check')} could not run, for want of a live token."
     messages.add_message(
-        request, level, f"Ran {count(passing + failing, 'check')}: {failing} failed."
+        request, messages.WARNING if failing or stopped else messages.SUCCESS, said
     )
     return redirect("admin:checks")
 
@@ -77,6 +80,20 @@ def failing_checks(request: ConsoleRequest) -> Iterator[home.Attention]:
             url=reverse("admin:checks"),
             tone="red",
             icon="checklist",
+        )
+
+
+@home.attention(Audience.MEMBERS)
+def stopped_checks(request: ConsoleRequest) -> Iterator[home.Attention]:
+    """A check that no longer runs has not passed, whatever it said last."""
+    ended = own_tokens(request).exclude(is_live())
+    if stopped := own_checks(request.membership).filter(token__in=ended).count():
+        yield home.Attention(
+            title=f"{count(stopped, 'recall check')} stopped running",
+            detail="The token that asked was revoked or has expired. Choose another agent, or "
+            "delete the check.",
+            url=reverse("admin:checks"),
+            icon="pause",
         )
 
 

@@ -18,8 +18,11 @@ class Command(HeartwoodCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--org", help="only this organization's checks")
+        parser.add_argument(
+            "--strict", action="store_true", help="also exit with 1 if a check has stopped"
+        )
 
-    def handle(self, *, org: str | None, **options: Any) -> None:
+    def handle(self, *, org: str | None, strict: bool, **options: Any) -> None:
         checks = RecallCheck.objects.all()
         if org is not None:
             checks = checks.filter(organization=find_organization(org))
@@ -33,7 +36,7 @@ class Command(HeartwoodCommand):
             states[run.check.state] += 1
             self._report(run)
         summary = ", ".join(f"{states[state]} {state}" for state in CheckState)
-        if states[CheckState.FAILING]:
+        if states[CheckState.FAILING] or (strict and states[CheckState.STOPPED]):
             raise CommandError(f"Recall checks: {summary}.")
         self.stdout.write(f"Recall checks: {summary}.")
 
@@ -51,6 +54,8 @@ class Command(HeartwoodCommand):
         if check.token:
             asker += f" as {check.token.name}"
         self.stdout.write(f"{check.state:8} {check.id}  {asker}")
+        if check.state == CheckState.STOPPED:
+            self.stdout.write("         not run: its token or its owner's membership has ended")
         for note, detail in run.misses:
             self.stdout.write(f"         note {note.id}: {detail}")
         if run.misses:

@@ -79,6 +79,12 @@ def test_it_stops_with_its_token(owner, agent, run_background):
 
     assert state(check) == "stopped"
     assert "0 failing, 0 passing, 1 stopped" in check_recall()
+    with pytest.raises(CommandError, match="1 stopped"):
+        check_recall("--strict")
+    home = owner.console().get("/console/").text
+    assert "1 recall check stopped running" in home
+    assert "All clear" not in home
+    assert "1 check could not run" in owner.console().post("/console/checks/run/", follow=True).text
 
 
 @pytest.mark.parametrize("loss", ["grant", "classification"])
