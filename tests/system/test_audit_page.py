@@ -1,14 +1,23 @@
 """Whole stories, with a real browser, server, broker and worker."""
 
+import csv
+
 import pytest
 from playwright.sync_api import expect
 
 from audit.models.retrieval import BlindSpot, Capture, DayTally, Line
 from memory.demo import fill_demo
 from tests.memory.retrieval_audit.support import AUDIT
-from tests.support.browser import screenshot
+from tests.support.browser import NARROW, WIDE, screenshot
 from tests.support.documents import ITS_ANSWER, NEAR_MISS, store_documents
 from tests.support.processes import eventually
+
+
+def exported_tools(page):
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export filtered CSV").click()
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return [row["tool"] for row in csv.DictReader(file)]
 
 
 @pytest.mark.any_database
@@ -99,8 +108,17 @@ def test_the_demo_fills_every_panel_and_the_history_works(browse, owner):
     expect(lines.get_by_role("img", name="Open")).to_have_count(15)
     page.get_by_label("Outcome", exact=True).select_option("Empty")
     expect(lines).to_have_count(1)
+    assert exported_tools(page) == ["get_note"]
     page.reload()
     expect(lines).to_have_count(1)
+    assert exported_tools(page) == ["get_note"]
+
+    page.set_viewport_size(NARROW)
+    page.goto(f"{AUDIT}?verdict=filtered")
+    question, line = lines.first.locator(".title").bounding_box(), lines.first.bounding_box()
+    assert question["width"] > 0.7 * line["width"]
+    screenshot(page, "audit-filtered")
+    page.set_viewport_size(WIDE)
 
     page.get_by_role("link", name="1 dismissed").click()
     screenshot(page, "audit-dismissed")

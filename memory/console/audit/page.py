@@ -9,6 +9,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.http import urlencode
 
 from audit.models.retrieval import AuditedTool, BlindSpot, Line, Status, Verdict
 from audit.retrieval import summaries
@@ -81,8 +82,10 @@ def audit(request: ConsoleRequest) -> HttpResponse:
 def _history(
     filters: dict[str, Any], lines: list[Line], older: Cursor | None, titles: Titles
 ) -> dict[str, Any]:
+    chosen = {name: value for name, value in filters.items() if value and name != "cursor"}
     return {
         "filters": filters,
+        "export_query": urlencode(chosen),
         "is_filtered": any(filters.values()),
         "rows": [line_row(line, titles) for line in lines],
         "older": str(older) if older else "",
