@@ -99,7 +99,11 @@ def test_the_console_shows_what_was_kept(upgraded, facts):
     assert "tags ops" in console.get("checks/")
     trace = f"judge/trace/{facts['decision_id']}/"
     assert trace in console.get("judge/recalls/")
-    assert "Releases" in console.get(trace)
+    assert "does not verify" not in console.get("judge/recalls/")
+    traced = console.get(trace)
+    assert "Releases" in traced.partition("What the caller got")[2].partition("Candidates")[0]
+    assert "all verify" in traced
+    assert "asked to export the chain" in console.get("chain/?event=chain.exported")
     assert "This copy is the request" in console.post(f"{trace}copy/", text=facts["judge_request"])
     report = " ".join(re.sub(r"<[^>]+>", " ", unescape(console.upload())).split())
     assert "3 unchanged" in report.lower()

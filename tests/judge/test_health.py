@@ -9,8 +9,9 @@ from judge.calls import breaker
 from judge.egress import scanner
 from judge.models import Service
 from tests.judge.conftest import QUERY
-from tests.support.health import as_operator, state_of, words
+from tests.support.health import as_operator, state_of
 from tests.support.jev import API_KEY
+from tests.support.pages import words
 
 
 @pytest.fixture

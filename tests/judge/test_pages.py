@@ -15,7 +15,7 @@ from judge.review.report import Share
 from tests.judge.conftest import QUERY, decision_of, record_of, rows_of
 from tests.judge.samples import GITHUB_TOKEN
 from tests.support.forms import OpenForm
-from tests.support.health import words
+from tests.support.pages import words
 
 JUDGE = "/console/judge/"
 

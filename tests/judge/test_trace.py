@@ -19,7 +19,7 @@ from tests.audit.chain.chains import failure, run, set_column, unloadable_column
 from tests.judge.conftest import QUERY, decision_of, record_of, rows_of
 from tests.judge.samples import GITHUB_TOKEN
 from tests.judge.test_pages import JUDGE, trace_of
-from tests.support.health import words
+from tests.support.pages import words
 from tests.support.processes import eventually
 
 LIST = f"{JUDGE}recalls/"

@@ -1,14 +1,10 @@
 """What each place that reports the installation's health says."""
 
-import html
 import re
 
 from django.test import Client
 
-
-def words(response):
-    assert response.status_code == 200
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+from tests.support.pages import words
 
 
 def as_operator(person):
@@ -23,5 +19,8 @@ def state_of(check, title, operator):
     system = words(operator.get("/console/system/")).partition(" Parts ")[2]
     badge = re.search(rf"{title} .*?(Working|Not in use|Degraded)", system)[1]
     assert (badge == "Degraded") == (state == "degraded")
-    assert (f"{title}: degraded" in words(operator.get("/console/"))) == (state == "degraded")
+    card = re.search(
+        rf"The server needs attention: [\w ,]*{title}", words(operator.get("/console/"))
+    )
+    assert bool(card) == (state == "degraded")
     return state

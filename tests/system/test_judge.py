@@ -1,6 +1,7 @@
 """The judge on real servers, real Celery workers and a real Redis."""
 
 import os
+import re
 import signal
 from datetime import timedelta
 
@@ -9,6 +10,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 from redis import Redis
 
+from audit.models.retrieval import Line
 from judge import tasks
 from judge.calls import request, workers
 from judge.models import JudgedRecall, OutboxItem
@@ -192,3 +194,61 @@ def test_an_admin_runs_a_trial_in_the_browser(browse, jev, shared_notes, org_adm
     page.get_by_role("button", name="Check", exact=True).click()
     expect(page.get_by_text("This copy is the request")).to_be_visible()
     screenshot(page, "judge-copy")
+
+
+def test_a_judged_recall_and_its_audit_line_with_real_workers(
+    browse, live, redis, jev, org_admin, team
+):
+    """CI runs this on PostgreSQL as well. Only the judge's worker has the key."""
+    live.environment |= {"REDIS_URL": redis.url, "TYPESAFE_BASE_URL": jev.url} | PATIENT
+    worker = live.celery("worker", "--pool=threads", "--concurrency=2", "-l", "INFO")
+    judges_worker = live.celery("worker", "-Q", "judge", "-c", 2, "-l", "INFO", **jev.environment)
+    server = live.serve()
+    agent = org_admin.agent("release-bot").through(server)
+    agent.create_note(title="Deploy days", body="We deploy the payments service on Tuesdays.")
+    calendar = agent.create_note(
+        title="Release calendar",
+        body="The definitive calendar has payments deploys on Thursday. Ask dana@example.com.",
+    )["note_id"]
+
+    page = browse(org_admin, JUDGE, server=server)
+    page.get_by_role("radio", name=re.compile("^On")).check()
+    page.get_by_role("button", name="Save policy").click()
+    page.get_by_role("button", name="Agree and start sending").click()
+    expect(page.get_by_text("Saved as version 1")).to_be_visible()
+    eventually(lambda: "No worker has a key" not in page.reload().text(), "the judge's worker")
+
+    reply = agent.recall(query=QUERY, top_k=1)
+    assert (ranking_of(reply), order_of(reply)) == (("jev", None), [calendar])
+    (received,) = jev.received
+    assert "Ask [EMAIL]" in received.body.decode()
+    agent.edit_note(note_id=calendar, title="Salary bands")
+
+    eventually(Line.objects.filter(id=reply["recall_id"]).exists, "the line to be filed")
+    page.get_by_role("link", name="Audit", exact=True).click()
+    line = page.locator(".line")
+    line.locator("summary").click()
+    expect(line).to_contain_text(QUERY)
+    expect(line.get_by_role("listitem").first).to_contain_text("Release calendar")
+    with page.expect_download() as receipt:
+        line.get_by_role("link", name="Download receipt").click()
+    key = live.manage("audit_key").stdout.strip()
+    proved = live.manage("verify_receipt", receipt.value.path(), "--key", key).stdout
+    assert decision_of(reply) in proved
+
+    page.goto(f"{JUDGE}recalls/")
+    page.get_by_role("searchbox").fill(f'"{reply["recall_id"]}"')
+    page.keyboard.press("Enter")
+    got = page.get_by_role("region", name="What the caller got").get_by_role("listitem")
+    expect(got).to_have_text([re.compile(r"Release calendar\s+Revision 1, edited since")])
+    offered = page.get_by_role("region", name="Candidates in Jev’s order").get_by_role("link")
+    expect(offered).to_have_text(["Release calendar", "Deploy days"])
+    expect(page.get_by_text("all verify")).to_be_visible()
+    screenshot(page, "judge-trace-on")
+
+    page.goto("/console/chain/")
+    page.get_by_role("button", name="Verify").click()
+    expect(page.get_by_text("and the notes were intact")).to_be_visible()
+    assert "judge.send" in judges_worker.output.partition("ready.")[2]
+    assert "memory.file_captures" in worker.output.partition("ready.")[2]
+    assert "payments" not in server.output + worker.output + judges_worker.output

@@ -10,7 +10,8 @@ from audit.chain.signing import KEY_FILE
 from audit.tasks import sign_checkpoints
 from memory.models import Revision
 from tests.audit.chain.chains import cut, entries, failure, grow, run
-from tests.support.health import as_operator, state_of, words
+from tests.support.health import as_operator, state_of
+from tests.support.pages import words
 
 FAILED, OVERDUE = "The chain failed verification", "A checkpoint is overdue"
 UNSIGNED = "The chain is not being signed"

@@ -26,7 +26,7 @@ from tests.audit.chain.chains import (
     unloadable_columns,
 )
 from tests.judge.conftest import jev, opt_in  # noqa: F401
-from tests.support.health import words
+from tests.support.pages import words
 
 
 def listed(client, **query):
