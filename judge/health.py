@@ -46,7 +46,7 @@ def judge_health() -> Finding:
     if found:
         return Finding(State.DEGRADED, " ".join(["The judge is not working.", *found]))
     if breaker.state().failures:
-        return Finding(State.OK, "The last call failed, but too few have to call it an outage.")
+        return Finding(State.OK, "The last call failed. Several in a row count as an outage.")
     return Finding(State.OK)
 
 

@@ -41,14 +41,13 @@ def system(request: ConsoleRequest) -> HttpResponse:
 
 @home.attention(Audience.OPERATORS)
 def parts_in_trouble(request: ConsoleRequest) -> Iterator[home.Attention]:
-    for part in _parts():
-        if part.finding.state is not health.State.OK:
-            yield home.Attention(
-                title=f"{part.title}: {part.finding.state}",
-                detail=part.summary,
-                url=reverse("admin:system"),
-                icon="server",
-            )
+    if ailing := [part for part in _parts() if part.finding.state is not health.State.OK]:
+        yield home.Attention(
+            title=f"The server needs attention: {', '.join(part.title for part in ailing)}",
+            detail=" ".join(part.summary for part in ailing),
+            url=reverse("admin:system"),
+            icon="server",
+        )
 
 
 def _parts() -> Iterator[Part]:
