@@ -9,7 +9,9 @@ from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django_htmx.http import replace_url
 
+from heartwood.console.addresses import SEALED, asked_in, sealed_address
 from heartwood.console.requests import ConsoleRequest
 
 Listed = TypeVar("Listed", bound=Model)
@@ -47,6 +49,11 @@ class ScopedModelAdmin(admin.ModelAdmin[Listed]):
         (registered,) = (each for each in admin.site._registry.values() if type(each) is cls)
         if "page" in request.GET:  # What the console's other lists call it.
             return redirect(f"{request.path}?{request.GET.urlencode().replace('page=', 'p=')}")
+        if cls.posts_searches:
+            # From here on, a search that Back or Reload repeats is like a posted one.
+            repeated: Any = request
+            repeated.POST, repeated.GET = asked_in(request), request.GET.copy()
+            repeated.GET.pop(SEALED, None)
         response = registered.changelist_view(request)
         if isinstance(response, TemplateResponse) and "cl" in (
             context := response.context_data or {}
@@ -56,6 +63,11 @@ class ScopedModelAdmin(admin.ModelAdmin[Listed]):
                 max(context["cl"].page_num, 1), context["cl"].paginator.num_pages
             )
             context |= registered.page_context(request, context["cl"].result_list)
+        if request.htmx and cls.posts_searches:
+            address = f"{request.path}?{request.GET.urlencode()}".rstrip("?")
+            if words := request.POST.get("q"):
+                address = sealed_address(request, address, {"q": words})
+            return replace_url(response, address)
         return response
 
     def scope(self, request: ConsoleRequest) -> QuerySet[Listed]:

@@ -1,13 +1,17 @@
 """The data folder and the key files in it, which only their owner may read."""
 
 import os
+import re
 import secrets
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
+
+SERVED_URL_FILE = "served-url"
 
 
 def prepare_data_dir(data_dir: Path, database: Mapping[str, Any]) -> None:
@@ -22,6 +26,21 @@ def prepare_data_dir(data_dir: Path, database: Mapping[str, Any]) -> None:
             f"Cannot use {error.filename}: {error.strerror}. "
             "Set HEARTWOOD_DATA_DIR to a folder that you may write to."
         ) from error
+
+
+def last_served_url(data_dir: Path) -> str:
+    """Where a server that was given no public address last listened. Commands link to that."""
+    with suppress(OSError, ValueError):
+        if re.fullmatch(r"http://[\w.:\[\]-]+", url := (data_dir / SERVED_URL_FILE).read_text()):
+            return url
+    return ""
+
+
+def note_served_url(data_dir: Path, url: str) -> None:
+    # A folder that cannot be written to is reported by the checks that follow.
+    with suppress(OSError):
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (data_dir / SERVED_URL_FILE).write_text(url)
 
 
 def random_key() -> str:

@@ -12,7 +12,7 @@ from django.utils.functional import lazy
 from platformdirs import user_data_path
 
 from heartwood import environment as env
-from heartwood.datadir import read_or_create_key
+from heartwood.datadir import last_served_url, read_or_create_key
 
 # Lets classes such as ModelAdmin take type arguments at run time.
 django_stubs_ext.monkeypatch()
@@ -58,7 +58,9 @@ JUDGE_TRIAL_DEADLINE_MS = env.count("HEARTWOOD_JUDGE_TRIAL_DEADLINE_MS", 30_000)
 # Serving
 
 DEBUG = False
-PUBLIC_URL = env.url("HEARTWOOD_PUBLIC_URL", ("https", "http"), "http://127.0.0.1:8000")
+PUBLIC_URL = env.url(
+    "HEARTWOOD_PUBLIC_URL", ("https", "http"), last_served_url(DATA_DIR) or "http://127.0.0.1:8000"
+)
 REQUEST_THREADS = env.count("HEARTWOOD_THREADS", 16)
 METRICS_TOKEN = env.text("HEARTWOOD_METRICS_TOKEN")
 TRUSTED_PROXIES = env.items("HEARTWOOD_TRUSTED_PROXIES") or ["127.0.0.1", "::1"]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 
 from heartwood import background
+from memory.erasure.reviews import delete_expired_reviews
 from memory.erasure.sqlite_scrub import scrub
 from memory.index.backlog import embed_backlog
 from memory.index.embedder import current_embedder
@@ -62,6 +63,11 @@ def run_recall_checks() -> object:
 @background.sweep("memory.expire_explanations", every=600)
 def expire_explanations() -> object:
     return background.MORE if delete_expired() else None
+
+
+@background.sweep("memory.expire_mention_reviews", every=600)
+def expire_mention_reviews() -> None:
+    delete_expired_reviews()
 
 
 @background.sweep("memory.scrub_erased_bytes", every=30)

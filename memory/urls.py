@@ -16,7 +16,6 @@ from memory.admin import (
 from memory.api.views import no_such_route, view_for
 from memory.console import (
     agents,
-    erasure,
     judge,
     members,
     one_time_links,
@@ -28,6 +27,8 @@ from memory.console import (
 )
 from memory.console.audit import blind_spots, export_and_retention
 from memory.console.audit import page as audit_page
+from memory.console.erasure import mentions
+from memory.console.erasure import steps as erasure
 from memory.console.inspector import checks, lesson
 from memory.console.inspector import notes as inspector
 from memory.console.notes import detail, editor, lists
@@ -90,6 +91,8 @@ pages = [
         Page("context/reply/", pins.reply, "pin_reply"),
         Page("context/suggestions/", pins.suggestions, "pin_suggestions"),
         Page("erase/", erasure.erasure, "erase", GET_AND_POST),
+        Page("erase/mentions/", mentions.mentions, "mentions", GET_AND_POST),
+        Page("erase/mentions/finish/", mentions.finish, "mentions_finish", POST),
         Page("import-export/", transfer.transfer, "transfer", GET_AND_POST),
         Page("import-export/download/", transfer.download, "transfer_download", POST),
         Page("inspector/", inspector.inspector, "inspector", GET_AND_POST),
@@ -118,6 +121,8 @@ pages = [
             "audit_retention",
             GET_AND_POST,
         ),
+        Page("erase/mentions/ask/", mentions.ask, "mentions_ask", POST),
+        Page("erase/mentions/withdraw/", mentions.withdraw, "mentions_withdraw", POST),
         Page("judge/preview/", judge.preview_page, "judge_preview", GET_AND_POST),
         Page("judge/trace/<uuid:recall_id>/", judge.trace_page, "judge_trace"),
         Page("members/", MembershipAdmin.view, "members"),

@@ -19,7 +19,8 @@ PASSWORD_HELP = "At least 8 characters. Not a common password, all digits or lik
 class SignInForm(AuthenticationForm):
     error_messages = {
         **AuthenticationForm.error_messages,
-        "invalid_login": "That username and password do not match.",
+        "invalid_login": "That username and password do not match. If you joined by invitation, "
+        "your username ends with your organization, as in sam@acme.",
     }
 
     def clean_username(self) -> str:

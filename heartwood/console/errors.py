@@ -8,8 +8,8 @@ from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
-from django.utils.http import url_has_allowed_host_and_scheme
 
+from heartwood.console.requests import came_from
 from heartwood.errors import Conflict, Invalid, NotFound, Refusal, Stale, TooLarge
 
 HEADINGS = {
@@ -32,14 +32,13 @@ def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
         # console.js shows this as a message, and leaves the page as it is.
         return HttpResponse(message, "text/plain; charset=utf-8", status=refusal.status)
 
-    came_from = request.headers.get("Referer", "")
     if (
         request.method == "POST"
         and isinstance(refusal, Invalid | Conflict | TooLarge)
-        and url_has_allowed_host_and_scheme(came_from, {request.get_host()})
+        and (back := came_from(request))
     ):
         messages.error(request, message)
-        return redirect(came_from)
+        return redirect(back)
 
     context = {"status": refusal.status, "heading": HEADINGS.get(refusal.status), "text": message}
     if refusal.status >= 500:

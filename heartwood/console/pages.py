@@ -20,13 +20,14 @@ from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 
 from heartwood.console.errors import NOT_FOUND, show_refusal
-from heartwood.console.requests import Audience, ConsoleRequest, identify
+from heartwood.console.requests import Audience, ConsoleRequest, came_from, identify
 from heartwood.errors import (
     Conflict,
     Forbidden,
     Invalid,
     NotFound,
     Refusal,
+    Unauthenticated,
     Unavailable,
     WrongMethod,
 )
@@ -142,11 +143,14 @@ def go_to(request: ConsoleRequest, url: str) -> HttpResponse:
 
 
 def _ask_to_sign_in(request: ConsoleRequest) -> HttpResponseBase:
+    home = reverse("admin:index")
+    if request.method != "POST":
+        wanted = request.htmx.current_url_abs_path if request.htmx else request.get_full_path()
+        return go_to(request, redirect_to_login(wanted or home).url)
     if request.htmx:
-        came_from = request.htmx.current_url_abs_path or reverse("admin:index")
-        return HttpResponseClientRedirect(redirect_to_login(came_from).url)
-    is_repeatable = request.method == "GET"
-    return redirect_to_login(request.get_full_path() if is_repeatable else reverse("admin:index"))
+        # The page stays, with what was typed in it.
+        raise Unauthenticated("Your sign-in has ended, so nothing was done.")
+    return redirect_to_login(came_from(request) or home, f"{reverse('admin:login')}?ended=1")
 
 
 def _refuse_null_characters(request: HttpRequest) -> None:
@@ -157,7 +161,12 @@ def _refuse_null_characters(request: HttpRequest) -> None:
 
 
 def _refuse_stale_tab(request: ConsoleRequest) -> None:
-    """A form opened in one organization must not be saved in another."""
+    """A form opened in one organization must not be saved in another, nor by someone else."""
+    if request.headers.get("X-User") not in (None, str(request.user.pk)):
+        raise Conflict(
+            f"This page was opened by someone else, and you are now signed in as {request.user}. "
+            "Nothing was changed."
+        )
     opened_in = request.headers.get("X-Organization") or request.POST.get("_organization")
     if opened_in and opened_in != request.organization.slug:
         raise Conflict(

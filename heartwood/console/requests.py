@@ -4,6 +4,7 @@ from enum import Enum, auto
 from typing import cast
 
 from django.http import HttpRequest
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.middleware import HtmxDetails
 
 from heartwood.actor import Actor
@@ -67,6 +68,12 @@ def identify(plain_request: HttpRequest) -> ConsoleRequest:
 
 def enter_organization(request: HttpRequest, membership: Membership) -> None:
     request.session[ORGANIZATION_KEY] = str(membership.organization_id)
+
+
+def came_from(request: HttpRequest) -> str:
+    """The address of the page that sent the request, if that is one of this server's."""
+    address = request.headers.get("Referer", "")
+    return address if url_has_allowed_host_and_scheme(address, {request.get_host()}) else ""
 
 
 def _memberships_of(user: User) -> list[Membership]:

@@ -17,6 +17,7 @@ from django.db import connection
 from uvicorn.supervisors import Multiprocess
 
 from heartwood import metrics
+from heartwood.datadir import note_served_url
 from heartwood.management.base import has_unapplied_migrations
 
 MIGRATION_LOCK_ID = int.from_bytes(b"hwmigrat")
@@ -52,6 +53,7 @@ def listen(host: str, port: int) -> socket.socket:
         # Worker processes read the environment afresh.
         settings.PUBLIC_URL = os.environ["HEARTWOOD_PUBLIC_URL"] = f"http://{name}:{port}"
         settings.ALLOWED_HOSTS.append(name)
+        note_served_url(settings.DATA_DIR, settings.PUBLIC_URL)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

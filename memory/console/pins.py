@@ -1,11 +1,11 @@
 """The Pinned context page: a space's pins, and a preview of what an agent would load."""
 
 import json
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -13,16 +13,18 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from heartwood.console.actions import Action
-from heartwood.console.requests import ConsoleRequest
+from heartwood.console.requests import ConsoleRequest, came_from
 from heartwood.errors import Invalid, NotFound
 from memory.access import Access, OpenSpace, access_for_member
 from memory.authentication import access_for_token
 from memory.console.actions import agent_actions, note_actions
 from memory.console.agents import is_live, own_tokens
+from memory.console.reach import tell_reach, why_closed
 from memory.models import MAX_SET_NAME_CHARS, PERSONAL, Note, Pin, Token
 from memory.pins import layout
-from memory.pins.context import assemble_context, load_context
+from memory.pins.context import Context, PinnedNote, assemble_context, load_context
 from memory.pins.visibility import grouped, pinned_among, visible_pins
+from memory.recall.outcomes import Reason
 from memory.recall.question import DEFAULT_BUDGET_WORDS, MAX_BUDGET_WORDS
 from memory.tools.context import PinnedContext, reply_for
 
@@ -38,7 +40,7 @@ class ContextForm(forms.Form):
         live = own_tokens(request).filter(is_live()).order_by("name")
         self.tokens = {str(token.id): token for token in live}
         defaults = {"agent": next(iter(self.tokens), ""), "budget": DEFAULT_BUDGET_WORDS}
-        super().__init__(defaults | request.GET.dict())
+        super().__init__(defaults | request.GET.dict(), label_suffix="")
         self.fields["agent"] = forms.ChoiceField(
             choices=[(key, token.name) for key, token in self.tokens.items()]
         )
@@ -114,13 +116,15 @@ def add(request: ConsoleRequest) -> HttpResponse:
     except ValueError:
         raise Invalid("Choose a note to pin.") from None
     space = request.POST.get("space", PERSONAL)
-    layout.pin_note(
-        access=access_for_member(request.membership),
+    access = access_for_member(request.membership)
+    pin = layout.pin_note(
+        access=access,
         note_id=note_id,
         space=space,
         set_name=request.POST.get("set_name"),
     )
-    messages.success(request, f"Pinned to {space}. Agents get it when they load their context.")
+    why_not = partial(_why_not_loaded, access, pin)
+    tell_reach(request, f"Pinned to {space}.", they="will load it as context", why_not=why_not)
     return _back(request)
 
 
@@ -162,15 +166,42 @@ def offer_preview(request: ConsoleRequest, token: Token) -> Action | None:
     return Action("Pinned context", url, "pin") if token.is_live else None
 
 
+def _why_not_loaded(viewer: Access, pin: Pin, agent: Access) -> str:
+    """What a call of `load_context` with no arguments would make of the pin."""
+    for each in assemble_context(access=agent, space=None, budget_words=DEFAULT_BUDGET_WORDS).pins:
+        if each.revision.note_id == pin.note_id:
+            if each.reason is Reason.BUDGET:
+                return f"it does not fit the default budget of {DEFAULT_BUDGET_WORDS:,} words"
+            return f"it is {each.reason}" if each.reason else ""
+    spaces = map(viewer.space_by_id, (pin.space_id, pin.note.space_id))
+    return why_closed(agent, pin.note.current.classification, *spaces)
+
+
 def _preview(request: ConsoleRequest, access: Access) -> dict[str, Any]:
     form = ContextForm(request, access)
-    preview = None
     if form.is_valid():
+        call = form.call()
         try:
-            preview = assemble_context(**form.call())
+            preview = assemble_context(**call)
         except NotFound:
             form.add_error("only", "This agent's token excludes that space.")
-    return {"form": form, "preview": preview}
+        else:
+            withheld = _withheld(access, call["access"], call["space"], preview)
+            return {"form": form, "preview": preview, "withheld": withheld}
+    return {"form": form}
+
+
+def _withheld(
+    viewer: Access, agent: Access, space: str | None, preview: Context
+) -> list[tuple[PinnedNote, str]]:
+    """The pins that the viewer sees and the agent is not even told of, each with the reason."""
+    listed = {pin.revision.note_id for pin in preview.pins}
+    withheld = []
+    for pin in assemble_context(access=viewer, space=space, budget_words=0).pins:
+        if pin.revision.note_id not in listed:
+            spaces = viewer.space(pin.pinned_to), viewer.space_by_id(pin.revision.note.space_id)
+            withheld.append((pin, why_closed(agent, pin.revision.classification, *spaces)))
+    return withheld
 
 
 def _set_names(in_space: list[Pin]) -> list[str]:
@@ -191,4 +222,4 @@ def _suggestions(access: Access, space: OpenSpace, words: str) -> QuerySet[Note]
 def _back(request: ConsoleRequest) -> HttpResponse:
     path = request.POST.get("next", "")
     is_ours = path.startswith("/") and url_has_allowed_host_and_scheme(path, allowed_hosts=None)
-    return redirect(path if is_ours else "admin:pins")
+    return redirect(path if is_ours else came_from(request) or "admin:pins")

@@ -18,11 +18,11 @@ Selector = Literal["note", "subject", "space", "user"]
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
-    """The notes in `spaces` that match. With no `note_id` or `subject`, that is all of them."""
+    """The notes in `spaces` that match. With no `note_ids` or `subject`, that is all of them."""
 
     selector: Selector
     spaces: QuerySet[Space]
-    note_id: UUID | None = None
+    note_ids: frozenset[UUID] = frozenset()
     subject: str = ""
     user_id: UUID | None = None
 
@@ -34,7 +34,7 @@ class Target:
         """In or out of the trash."""
         notes = Note.objects.filter(space__in=self.spaces)
         if self.selector == "note":
-            return notes.filter(id=str(self.note_id))
+            return notes.filter(id__in=self.note_ids)
         if self.selector == "subject":
             # Any revision counts. The two databases fold case differently, so Python compares.
             revisions = Revision.objects.filter(note__in=notes)
@@ -70,14 +70,17 @@ def find_target(*, actor: Actor, selector: Selector, value: str) -> Target:
 
 
 def _note(actor: Actor, spaces: QuerySet[Space], value: str) -> Target:
+    """One ID, or several with spaces between them."""
     try:
-        target = Target(selector="note", spaces=spaces, note_id=UUID(value))
+        target = Target(
+            selector="note", spaces=spaces, note_ids=frozenset(map(UUID, value.split()))
+        )
     except ValueError:
         raise Invalid.about("note", "That is not a note's ID.") from None
     notes = target.notes()
     if not actor.is_admin:
         notes = notes.filter(access_for_person(actor).readable())
-    if not notes.exists():
+    if notes.count() < len(target.note_ids):
         raise NotFound.about("note", "There is no note with this ID that you may erase.")
     return target
 

@@ -26,6 +26,11 @@ class BoardNote:
     slot: int | None = None
     needed: bool = False
     fix: Question | None = None
+    # Real notes age. These say when the run's own maximum age or the fix's will drop the note,
+    # and in that case what else would keep it.
+    too_old_from: datetime | None = None
+    fix_ends: datetime | None = None
+    lasting_fix: Question | None = None
 
     @property
     def is_missed(self) -> bool:

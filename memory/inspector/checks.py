@@ -23,6 +23,7 @@ from memory.access import Access, access_for_member
 from memory.accounts.organizations import lock_organization
 from memory.index.embedder import current_embedder
 from memory.inspector.causes import Absence, Cause, describe_cause
+from memory.inspector.confirmations import latest_confirmation
 from memory.inspector.inspection import absence_of, asker_access, needed_notes, require_space
 from memory.models import CheckState, NeededNote, Note, RecallCheck, Token
 from memory.recall.codec import asks_in_lost_space, question_from, without_text
@@ -213,13 +214,16 @@ def _run(check: RecallCheck, asker: Access | None, notes: Sequence[Note]) -> dic
     if asks_in_lost_space(check.settings, question):
         causes = dict.fromkeys((note.id for note in notes), Absence.ACCESS)
     else:
-        outcome = examine(access=asker, question=question, also=[note.id for note in notes])
+        as_of = question.filters.as_of
+        standing = {note.id: latest_confirmation(asker, note, as_of=as_of) for note in notes}
+        also = list({each.id for each in standing.values()})
+        outcome = examine(access=asker, question=question, also=also)
         met = {str(each.note_id) for each in (*outcome.results, *outcome.dropped)}
         check.met_note_ids = sorted(met.union(check.met_note_ids))
         reasons = {each.note_id: each.reason for each in outcome.candidates}
         causes = {
-            note.id: cause
-            for note in notes
+            needed_id: cause
+            for needed_id, note in standing.items()
             if (cause := reasons[note.id] if note.id in reasons else absence_of(note, asker))
         }
     check.state = CheckState.FAILING if causes else CheckState.PASSING

@@ -1,7 +1,7 @@
 """Runs a question through the real stages for a person to look at. It never calls the judge."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from uuid import UUID
@@ -17,7 +17,7 @@ from memory.access import Access, access_for_member
 from memory.authentication import access_for_token
 from memory.inspector.board import Board, BoardNote, row_for
 from memory.inspector.causes import Absence, describe_cause
-from memory.inspector.suggestions import Wanted, age_in_days, suggest
+from memory.inspector.suggestions import Wanted, age_in_days, suggest, too_old_from
 from memory.models import Note, Token
 from memory.recall.codec import without_text
 from memory.recall.outcomes import Candidate, Outcome
@@ -99,10 +99,17 @@ def _board(viewer: Access, asker: Access, question: Question, needed: dict[UUID,
     def run(asked: Question, also: tuple[UUID, ...]) -> Outcome:
         return examine(access=asker, question=asked, also=also, now=now)
 
-    def fix_for(note: Note) -> Question | None:
+    def fix_for(note: Note, start: Question = question) -> Question | None:
         also = tuple(needed | {note.id: note})
         wanted = Wanted(note.id, note.current.tags)
-        return suggest(question, wanted, run=lambda asked: run(asked, also), now=now)
+        return suggest(start, wanted, run=lambda asked: run(asked, also), now=now)
+
+    def with_ageing(row: BoardNote, note: Note) -> BoardNote:
+        ends = too_old_from(note.current.occurred_at, row.fix or question, now)
+        if not (row.fix and ends):
+            return replace(row, too_old_from=ends)
+        any_age = replace(question, filters=replace(question.filters, max_age_days=None))
+        return replace(row, fix_ends=ends, lasting_fix=fix_for(note, any_age))
 
     outcome = run(question, tuple(needed))
     to_fix = dict(needed)
@@ -118,6 +125,7 @@ def _board(viewer: Access, asker: Access, question: Question, needed: dict[UUID,
         absence = absence_of(note, asker)
         fix = fix_for(note) if absence is Absence.SPACE else None
         rows.append(_absent_row(viewer, note, absence, question, now, fix))
+    rows = [with_ageing(row, to_fix[row.note_id]) if row.note_id in to_fix else row for row in rows]
     return Board(outcome, rows)
 
 

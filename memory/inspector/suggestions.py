@@ -5,6 +5,7 @@ run through the real stages, and is offered only once the note is among the resu
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -48,6 +49,16 @@ def suggest(question: Question, wanted: Wanted, *, run: Run, now: datetime) -> Q
 
 def age_in_days(occurred_at: datetime, question: Question, now: datetime) -> int:
     return ((question.filters.as_of or now) - occurred_at).days
+
+
+def too_old_from(occurred_at: datetime, question: Question, now: datetime) -> datetime | None:
+    """When the maximum age will begin to drop a note. Against a fixed `as_of`, nothing ages."""
+    days = question.filters.max_age_days
+    if days is None or question.filters.as_of or age_in_days(occurred_at, question, now) > days:
+        return None
+    with suppress(OverflowError):
+        return occurred_at + timedelta(days=days + 1)
+    return None
 
 
 def _loosen(

@@ -1,5 +1,6 @@
 from memory.models.accounts import PERSONAL, Grant, Invitation, Scope, Space, Token
 from memory.models.bookkeeping import IdempotencyRecord, ImportRecord, ModelLease, PendingScrub
+from memory.models.erasure import MentionReview
 from memory.models.inspector import CheckState, Explanation, NeededNote, RecallCheck
 from memory.models.notes import Kind, Note, NoteClass, Passage, Revision
 from memory.models.pins import MAX_SET_NAME_CHARS, Pin
@@ -14,6 +15,7 @@ __all__ = [
     "ImportRecord",
     "Invitation",
     "Kind",
+    "MentionReview",
     "ModelLease",
     "NeededNote",
     "Note",

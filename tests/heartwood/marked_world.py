@@ -114,5 +114,5 @@ class MarkedWorld:
             "seq": 0,
             "secret": "not-the-secret",
         }
-        words = {"q": BAIT, "query": BAIT, "by": "note", "note": personal}
+        words = {"q": BAIT, "query": BAIT, "name": BAIT, "by": "note", "note": personal}
         self.fields = tuple((name, str(value)) for name, value in (self.arguments | words).items())

@@ -38,6 +38,25 @@ def test_htmx_is_sent_to_sign_in_as_a_whole_page(db, client):
     assert response["HX-Redirect"] == "/console/login/?next=/console/agents/"
 
 
+def test_what_is_sent_after_the_sign_in_has_ended_is_said_to_be_undone(db, client):
+    path = "/console/notes/new/"
+
+    stays = client.post(path, headers=HTMX)
+    leaves = client.post(path, headers={"Referer": f"http://testserver{path}"}, follow=True)
+
+    assert (stays.status_code, "HX-Redirect" in stays) == (401, False)
+    assert "what you sent was not done" in leaves.text
+    assert leaves.context["next"].endswith(path)
+
+
+def test_a_page_is_not_saved_by_whoever_signs_in_next(owner, teammate):
+    opened_by = HTMX | {"X-User": str(owner.user.id)}
+
+    response = teammate.console().post("/console/notes/new/", headers=opened_by)
+
+    assert (response.status_code, "opened by someone else" in response.text) == (409, True)
+
+
 def test_htmx_gets_a_refusal_as_plain_text(owner):
     response = owner.console().get("/console/members/", headers=HTMX)
 

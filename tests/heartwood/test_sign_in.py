@@ -41,7 +41,9 @@ def test_a_wrong_password_an_unknown_name_and_a_closed_account_look_the_same(own
 
     errors = [list(attempt.context["form"].non_field_errors()) for attempt in attempts]
 
-    assert errors == [["That username and password do not match."]] * 3
+    assert errors == [errors[0]] * 3
+    assert "do not match" in errors[0][0]
+    assert "as in sam@acme" in errors[0][0]
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,14 @@ Every route that takes a POST must have a story here, or be listed as changing n
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass, field
+from threading import Barrier
 
 import pytest
+from django.db import connection
+from django.test import Client
 from django.urls import resolve, reverse
 
 from audit.events import all_events
@@ -36,11 +41,12 @@ CHANGE_NO_RIGHTS_OR_LABELS = {
     *("chain_checkpoint", "chain_export", "chain_row_receipt", "chain_verify"),
     *("judge_copy", "judge_preview", "audit_clear", "pin_add", "pin_change"),
     *("note_trash", "note_restore"),
+    *("mentions", "mentions_ask", "mentions_finish", "mentions_withdraw"),
     # An import brings its own base revision, and never lowers protection: see test_import.
     "transfer",
 }
 HARMLESS_EVENTS = (
-    *("read.", "chain.", "context.", "check.deleted", "note.trashed", "note.restored"),
+    *("read.", "chain.", "context.", "mentions.", "check.deleted", "note.trashed", "note.restored"),
     *("retrieval_audit.cleared", "retrieval_audit.exported"),
     *("judge.previewed", "judge.copy_checked", "judge.prepared", "judge.recorded"),
 )
@@ -224,6 +230,35 @@ def test_a_stale_form_changes_nothing(route, story):
     assert changes_in_the_chain() == before
     if "seen" in story.form.fields:
         assert "meanwhile" in reply.text or "changed after the preview" in reply.text
+
+
+@pytest.mark.parametrize(
+    ("route", "rival"),
+    [
+        ("note_edit", {"body": "Fourth."}),
+        ("member", {"clearance": Level.PUBLIC}),
+        ("grant", {"access": "none"}),
+        ("judge", {"ceiling": Level.PUBLIC}),
+        ("agent", {"name": "scribe"}),
+        ("audit_retention", {"days": 7}),
+        ("save_check", {"top_k": 5}),
+    ],
+)
+def test_of_two_forms_sent_at_once_only_one_counts(transactional_db, story, rival):
+    before, together = changes_in_the_chain(), Barrier(2)
+
+    def send(typed):
+        form = copy(story.form)
+        form.console = Client()
+        form.console.cookies = story.form.console.cookies
+        together.wait()
+        form.send(**typed)
+        connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(send, [story.typed, rival]))
+
+    assert changes_in_the_chain() == before + 1
 
 
 @pytest.mark.parametrize("route", ["member"])

@@ -171,3 +171,5 @@ def test_a_posted_search_is_paged_and_survives_back(browse, owner, agent):
     expect(page.get_by_role("heading", name="Walrus 0")).to_be_visible()
     page.go_back()
     expect(page.get_by_role("heading", name="Trash")).to_be_visible()
+    expect(page.get_by_role("searchbox")).to_have_value("walrus")
+    expect(page.locator(".items .item")).to_have_count(1)

@@ -54,9 +54,10 @@ def test_no_running_server_returns_it_and_no_file_holds_it(live, agent, teammate
 
 
 @pytest.mark.any_database
-def test_erasing_in_a_browser(browse, org_admin, agent, team):
+def test_erasing_in_a_browser(browse, owner, org_admin, agent, team):
     agent.create_note(body="Ada prefers tea.", subject="Ada")
     agent.create_note(title="Ada's <b>desk</b>", body="By the window.", subject="Ada", space="team")
+    agent.create_note(body="I owe Ada a coffee.")
     other = agent.create_note(body="Lunch is at noon.", space="team")["note_id"]
     agent.recall(query="What does Ada drink?")
     page = browse(org_admin, ERASE)
@@ -68,6 +69,21 @@ def test_erasing_in_a_browser(browse, org_admin, agent, team):
     screenshot(page, "erase-preview")
     page.get_by_role("button", name="Erase for good").click()
     expect(page.get_by_text("Erased 2 notes")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("No notes match")).to_be_visible()
+    page.go_forward()
+
+    page.get_by_role("button", name="Ask members to look").click()
+    page.locator("#confirm [value=yes]").click()
+    expect(page.get_by_text("Waiting for org-admin, owner, teammate")).to_be_visible()
+    screenshot(page, "mentions-admin")
+    member = browse(owner)
+    member.get_by_role("link", name="An admin asks you to look for “ada”").click()
+    member.get_by_label("Erase: I owe Ada a coffee.").check()
+    screenshot(member, "mentions-member")
+    for button in ("Erase the ticked notes…", "Erase for good", "I have finished"):
+        member.get_by_role("button", name=button).click()
+    expect(member.get_by_text("no longer asked")).to_be_visible()
 
     page.goto(f"/console/notes/{other}/")
     page.get_by_role("button", name="Erase…").click()

@@ -35,7 +35,7 @@ def test_a_member_pins_arranges_and_previews(browse, org_admin, team):
     expect(page.locator("#suggestions .item")).to_have_count(1)
     page.get_by_label("Set to pin it in").fill("Basics")
     page.get_by_role("button", name="Pin: Escalation contacts").click()
-    expect(page.get_by_text("Pinned to personal. Agents get it")).to_be_visible()
+    expect(page.get_by_text("Pinned to personal. Your agents will load it")).to_be_visible()
     page.wait_for_load_state()
     page.get_by_role("button", name="Move up: Escalation contacts").click()
     expect(page.get_by_role("button", name="Move up: Escalation contacts")).to_be_disabled()
@@ -48,9 +48,10 @@ def test_a_member_pins_arranges_and_previews(browse, org_admin, team):
     page.get_by_label("Word budget").press("Enter")
     expect(preview).to_contain_text("500 of 1,000 words, in 2 notes")
     expect(preview).to_contain_text("exceeds word budget")
-    expect(preview).not_to_contain_text("Salary bands")
+    expect(preview).to_contain_text("the note is restricted, and the token is cleared for internal")
     page.get_by_role("button", name="Show the exact reply").click()
     expect(preview.locator("pre")).to_contain_text('"words": 500')
+    expect(preview.locator("pre")).not_to_contain_text("Salary bands")
     screenshot(page, "pins")
     assert loaded(agent, budget_words=1000) == ["Escalation contacts", "Coding <b>conventions</b>"]
 

@@ -44,6 +44,8 @@ def test_the_quickstart_works_as_printed_and_survives_a_kill(fresh):
     ]:
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
 
+    assert fresh.manage("reset_password", "admin").stdout.startswith(printed["Console"])
+
     server.kill()
     again = fresh.serve(command="quickstart")
     assert "Password:" not in again.output

@@ -3,7 +3,7 @@
 "use strict";
 
 (() => {
-  const { csrfToken, organization } = document.body.dataset;
+  const { csrfToken, organization, user, reloadAs } = document.body.dataset;
 
   function on(type, selector, handle) {
     document.addEventListener(type, (event) => {
@@ -20,6 +20,7 @@
     notice.querySelector("p").textContent = text;
     document.querySelector(".toasts").replaceChildren(notice);
     if (tone !== "red") setTimeout(() => notice.remove(), 5000);
+    return notice;
   }
 
   on("click", "[data-dismiss]", (button) => button.closest(".notice").remove());
@@ -28,13 +29,38 @@
   // Requests
 
   document.addEventListener("htmx:configRequest", ({ detail }) => {
-    detail.headers["X-CSRFToken"] = csrfToken;
+    // Signing in again in another tab replaces the token that came with this page.
+    const newest = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+    detail.formData.delete("csrfmiddlewaretoken");
+    detail.headers["X-CSRFToken"] = newest ?? csrfToken;
+    detail.headers["X-User"] = user;
     if (organization) detail.headers["X-Organization"] = organization;
   });
 
   document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
     const isRefusal = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-    toast(isRefusal ? xhr.responseText : `That failed (${xhr.status}). Reload and try again.`, "red");
+    // Django itself refuses a request whose cookies are gone.
+    if (xhr.status === 401 || (xhr.status === 403 && !isRefusal)) {
+      const words = document.getElementById("signed-out").content.cloneNode(true);
+      toast("", "red").querySelector("p").append(words);
+    } else {
+      toast(isRefusal ? xhr.responseText : `That failed (${xhr.status}). Try again.`, "red");
+    }
+  });
+
+  // Leaving a field can send a request. If its reply replaced the button that is being pressed,
+  // the click would be lost, so replies wait for the release.
+  let released = Promise.resolve();
+  on("pointerdown", "a, button, label, summary", () => {
+    released = new Promise((resolve) => {
+      document.addEventListener("click", () => setTimeout(resolve), { once: true, capture: true });
+      setTimeout(resolve, 1000);
+    });
+  });
+  document.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
+    const handleReply = xhr.onload;
+    // A request that is aborted while its reply waits goes back to UNSENT, and tells nobody.
+    xhr.onload = () => released.then(() => (xhr.readyState ? handleReply() : xhr.onabort()));
   });
 
   document.addEventListener("htmx:sendError", () => toast("The server is not answering.", "red"));
@@ -44,14 +70,14 @@
     if (organization && target.method === "post") formData.set("_organization", organization);
   }, true);
 
-  // A double click on a form marked data-once must not make two of anything.
-  on("submit", "form[data-once]", (form, event) => {
-    if (event.timeStamp - form.dataset.sentAt < 3000) event.preventDefault();
-    else form.dataset.sentAt = event.timeStamp;
+  // A double click must not do anything twice, or end on a complaint that it is already done.
+  on("submit", "form[method=post]", (form, event) => {
+    const { dataset } = event.submitter ?? form;
+    if (event.timeStamp - dataset.sentAt < 3000) event.preventDefault();
+    else dataset.sentAt = event.timeStamp;
   });
 
-  // A page that shows a secret answers a POST. Reloading it must not make a second secret.
-  const reloadAs = document.querySelector("[data-reload-as]")?.dataset.reloadAs;
+  // Back and Reload must not send the POST that this page answers a second time.
   if (reloadAs) history.replaceState(null, "", reloadAs);
 
   // Confirmation: data-confirm on a submit button, or hx-confirm.
@@ -102,6 +128,13 @@
       document.getElementById(tab.getAttribute("aria-controls")).hidden = tab !== chosen;
     }
   }
+
+  // A browser cannot point at a mistake in a field that is out of sight, and would say nothing.
+  document.addEventListener("invalid", ({ target }) => {
+    const panel = target.closest("[role=tabpanel][hidden]");
+    if (panel) selectTab(document.querySelector(`[aria-controls="${panel.id}"]`));
+    target.closest("details")?.setAttribute("open", "");
+  }, true);
 
   on("click", "[role=tab]", selectTab);
   on("keydown", "[role=tab]", (tab, { key }) => {

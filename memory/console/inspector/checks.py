@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from django.contrib import messages
@@ -9,15 +10,18 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.text import Truncator
 
 from heartwood.console import home
 from heartwood.console.requests import Audience, ConsoleRequest
-from memory.access import access_for_member
+from memory.access import Access, access_for_member
 from memory.console.agents import is_live, own_tokens
 from memory.console.inspector.wording import changes_between, count, phrases_for
 from memory.inspector.causes import CAUSES, describe_cause
 from memory.inspector.checks import delete_check, own_checks, question_of, run_checks, stale_among
+from memory.inspector.confirmations import latest_confirmation
+from memory.inspector.suggestions import too_old_from
 from memory.models import CheckState, Note, RecallCheck
 from memory.recall.question import Question
 
@@ -35,6 +39,8 @@ class Summary:
     lacks_a_note: bool
     # It passed, but notes or rights have changed since.
     is_waiting: bool
+    # When the first of its needed notes will pass its maximum age.
+    fails_from: datetime | None
 
     @property
     def cause(self) -> str:
@@ -120,5 +126,14 @@ def summarize(request: ConsoleRequest, shown: Sequence[RecallCheck]) -> list[Sum
         ]
         settings = phrases_for(changes_between(Question(query=check.query), question))
         lacks_a_note = len(needs) < len(check.needs.all())
-        summaries.append(Summary(check, settings, needs, lacks_a_note, check.id in waiting))
+        ends = _fails_from(viewer, question, [note for note, _ in needs])
+        summaries.append(Summary(check, settings, needs, lacks_a_note, check.id in waiting, ends))
     return summaries
+
+
+def _fails_from(viewer: Access, question: Question, needed: list[Note]) -> datetime | None:
+    if question.filters.max_age_days is None:
+        return None
+    standing = (latest_confirmation(viewer, note, as_of=None) for note in needed)
+    ends = (too_old_from(note.current.occurred_at, question, timezone.now()) for note in standing)
+    return min(filter(None, ends), default=None)

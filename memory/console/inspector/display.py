@@ -35,6 +35,8 @@ class Card:
     control_label: str
     fix_label: str
     fix_values: str
+    lasting_label: str
+    lasting_values: str
     advice: str
 
     @property
@@ -60,6 +62,7 @@ def describe_run(
         "cards": [each for each in entries if each.row.needed or each.row in others],
         "tray": [each for each in entries if each.row.slot],
         "to_fix": [each for each in entries if each.row in to_fix],
+        "ageing": [row for row in board.tray if row.needed and row.too_old_from],
         "dropped": len(entries) - len(board.tray),
         # The headline says this itself.
         "warnings": [each for each in board.outcome.warnings if each != WEAK_SUPPORT],
@@ -94,7 +97,10 @@ def respond(request: ConsoleRequest, template: str, context: dict[str, Any]) -> 
 
 def _entry(board: Board, row: BoardNote, form: SettingsForm, second: float) -> Card:
     control = control_of(row, board)
-    changes = changes_between(board.outcome.question, row.fix) if row.fix else {}
+    changes, lasting = (
+        changes_between(board.outcome.question, fix) if fix else {}
+        for fix in (row.fix, row.lasting_fix)
+    )
     return Card(
         row=row,
         second=second,
@@ -102,5 +108,7 @@ def _entry(board: Board, row: BoardNote, form: SettingsForm, second: float) -> C
         control_label=str(form[control].label) if control else "",
         fix_label=", ".join(phrases_for(changes)),
         fix_values=json.dumps(changes),
+        lasting_label=", ".join(phrases_for(lasting)),
+        lasting_values=json.dumps(lasting),
         advice=advice_for(row),
     )

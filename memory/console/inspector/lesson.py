@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpResponse
+from django_htmx.http import replace_url
 
+from heartwood.console.addresses import asked_in, sealed_address
 from heartwood.console.requests import ConsoleRequest
 from memory.console.inspector.display import describe_run, respond
 from memory.console.inspector.forms import SettingsForm
@@ -65,7 +67,8 @@ HEADLINES = {
 def lesson(request: ConsoleRequest) -> HttpResponse:
     steps = {str(number): step for number, step in enumerate(TOUR, start=1)}
     opened_at = steps.get(request.GET.get("step", ""), TOUR[0])
-    form = _form(request.POST if request.method == "POST" else _settings_of(opened_at))
+    asked = asked_in(request)
+    form = _form(asked or _settings_of(opened_at))
     context: dict[str, Any] = {
         "form": form,
         "action": request.path,
@@ -79,7 +82,10 @@ def lesson(request: ConsoleRequest) -> HttpResponse:
         answer = answer_from(board)
         context["run"] = describe_run(board, form, headline=_headline(answer), answer=_says(answer))
         context["step"] = next((step for step in TOUR if _is_at(form, step)), None)
-    return respond(request, "console/inspector/lesson.html", context)
+    response = respond(request, "console/inspector/lesson.html", context)
+    if request.htmx:
+        return replace_url(response, sealed_address(request, request.path, asked))
+    return response
 
 
 def _form(data: Any) -> SettingsForm:

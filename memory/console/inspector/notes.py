@@ -1,4 +1,4 @@
-"""The inspector on real notes. A question arrives in a POST or by an ID, never in a URL."""
+"""The inspector on real notes. A question arrives in a POST or by an ID, never legibly in a URL."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,20 +8,26 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.urls import reverse
+from django_htmx.http import replace_url
 
+from audit.models.retrieval import AuditedTool, Call
 from audit.retrieval.trails import find_call
 from heartwood.console.actions import Action
+from heartwood.console.addresses import asked_in, sealed_address
 from heartwood.console.errors import refusals_on
 from heartwood.console.pages import go_to
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid, NotFound
 from memory.access import access_for_member
+from memory.authentication import access_for_token
 from memory.console.actions import agent_actions, note_actions
 from memory.console.agents import is_live, own_tokens
 from memory.console.inspector.display import describe_run, respond
 from memory.console.inspector.forms import InspectorForm, values_of
+from memory.console.inspector.openings import headline_of_opening
 from memory.console.inspector.wording import count, headline_of
 from memory.inspector.checks import definition_of, own_check, question_of, save_check
+from memory.inspector.confirmations import latest_confirmation
 from memory.inspector.inspection import inspect_question, needed_notes
 from memory.models import CheckState, Note, Token
 from memory.recall.codec import asks_in_lost_space, question_from
@@ -33,7 +39,10 @@ SPACE_GONE = "You may no longer read the space that was asked in, so all of your
 
 
 def inspector(request: ConsoleRequest) -> HttpResponse:
-    return _show(request, _posted(request))
+    data = _asked(request)
+    address = sealed_address(request, request.path, data)
+    response = _show(request, data, reload_as=address)
+    return replace_url(response, address) if request.htmx else response
 
 
 def inspect_line(request: ConsoleRequest, line_id: UUID) -> HttpResponse:
@@ -47,21 +56,26 @@ def inspect_line(request: ConsoleRequest, line_id: UUID) -> HttpResponse:
         opened = list(needed_notes(access_for_member(request.membership), hits).values())
         question = replace(question, query=opened[0].current.title if opened else "")
     data = _opening(request, question, line.token_id, [note.id for note in opened])
-    return _show(request, data, line=line)
+    opening = line if line.tool == AuditedTool.OPEN else None
+    return _show(request, data, line=line, opening=opening)
 
 
 def inspect_check(request: ConsoleRequest, check_id: UUID) -> HttpResponse:
     check = own_check(request.membership, check_id)
-    question = question_of(check, access_for_member(request.membership))
+    viewer = access_for_member(request.membership)
+    question = question_of(check, viewer)
     if asks_in_lost_space(check.settings, question):
         messages.warning(request, SPACE_GONE)
-    data = _opening(request, question, check.token_id, check.needs.values_list("note", flat=True))
+    needed = needed_notes(viewer, list(check.needs.values_list("note", flat=True))).values()
+    asker = access_for_token(check.token) if check.token and check.token.is_live else viewer
+    standing = [latest_confirmation(asker, note, as_of=question.filters.as_of) for note in needed]
+    data = _opening(request, question, check.token_id, [note.id for note in standing])
     data["check"], data["seen"] = str(check.id), definition_of(check)
     return _show(request, data)
 
 
 def save(request: ConsoleRequest) -> HttpResponse:
-    form = _form(request, _posted(request))
+    form = _form(request, _asked(request))
     if not form.is_valid() or not form.cleaned_data["query"]:
         raise Invalid("A check needs a question and valid settings.")
     check = save_check(
@@ -93,9 +107,9 @@ def inspect_as_agent(request: ConsoleRequest, token: Token) -> Action | None:
     )
 
 
-def _posted(request: ConsoleRequest) -> QueryDict:
+def _asked(request: ConsoleRequest) -> QueryDict:
     """Another page may send only some of the fields. The rest start as recall's defaults."""
-    data = request.POST.copy()
+    data = asked_in(request).copy()
     for name, default in values_of(Question(query="")).items():
         data.setdefault(name, default)
     return data
@@ -131,7 +145,7 @@ def _show(request: ConsoleRequest, data: QueryDict, **context: Any) -> HttpRespo
     ).values()
     if form.is_valid() and form.cleaned_data["query"]:
         with refusals_on(form):
-            context |= _run(request, form)
+            context |= _run(request, form, context.get("opening"))
     return respond(
         request,
         "console/inspector/notes.html",
@@ -139,7 +153,7 @@ def _show(request: ConsoleRequest, data: QueryDict, **context: Any) -> HttpRespo
     )
 
 
-def _run(request: ConsoleRequest, form: InspectorForm) -> dict[str, Any]:
+def _run(request: ConsoleRequest, form: InspectorForm, opening: Call | None) -> dict[str, Any]:
     inspection = inspect_question(
         membership=request.membership,
         token=form.token,
@@ -149,9 +163,12 @@ def _run(request: ConsoleRequest, form: InspectorForm) -> dict[str, Any]:
     )
     board = inspection.board
     doubt = ", with weak support" if board.outcome.support is Support.WEAK else ""
-    answer = (
-        f"The agent gets {count(len(board.tray), 'note')}, "
-        f"and is told that the evidence is “{board.outcome.evidence}”{doubt}."
-    )
-    run = describe_run(board, form, headline=headline_of(board), answer=answer)
+    notes, evidence = count(len(board.tray), "note"), f"“{board.outcome.evidence}”{doubt}"
+    if opening:
+        headline = headline_of_opening(opening, board)
+        answer = f"A recall would get {notes}, and say that the evidence is {evidence}."
+    else:
+        headline = headline_of(board)
+        answer = f"The agent gets {notes}, and is told that the evidence is {evidence}."
+    run = describe_run(board, form, headline=headline, answer=answer)
     return {"run": run, "matches": inspection.matches}

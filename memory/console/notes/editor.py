@@ -1,5 +1,6 @@
 """Writing, editing, reverting, trashing and restoring notes."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -8,15 +9,18 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 
+from heartwood.console.addresses import asked_in, sealed_address
 from heartwood.console.errors import refusals_on
 from heartwood.console.pages import go_to
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Conflict, Invalid, Stale
-from memory.access import Access, access_for_member
+from memory.access import Access, OpenSpace, access_for_member
 from memory.console.notes.detail import MAX_REVISION, changes_between
 from memory.console.notes.forms import EditNoteForm, NewNoteForm
 from memory.console.notes.markdown import render_markdown
+from memory.console.reach import tell_reach, why_closed
 from memory.models import Note, Revision
 from memory.notes.changes import edit_note, require_revision, restore_note, revert_note, trash_note
 from memory.notes.drafts import create_note
@@ -36,15 +40,17 @@ class RevisionForm(forms.Form):
 def new_note(request: ConsoleRequest) -> HttpResponse:
     """Another page fills the form in by a POST with `prefill`, which keeps words out of URLs."""
     access = access_for_member(request.membership)
-    if "prefill" in request.POST:
-        given = {name: request.POST[name] for name in PREFILLED if request.POST.get(name)}
-        form = NewNoteForm(access, None, given)
-    else:
-        form = NewNoteForm(access, request.POST or None, {"space": request.GET.get("space")})
+    if "prefill" in (asked := asked_in(request)):
+        given = {name: asked[name] for name in PREFILLED if asked.get(name)}
+        address = sealed_address(request, request.path, asked)
+        return _editor(request, {"form": NewNoteForm(access, None, given), "reload_as": address})
+    form = NewNoteForm(access, request.POST or None, {"space": request.GET.get("space")})
     if form.is_valid():
         with refusals_on(form):
-            revision = create_note(access=access, draft=form.draft())
-            messages.success(request, "Saved. Your agents can recall it now.")
+            draft = form.draft()
+            revision = create_note(access=access, draft=draft)
+            why_not = partial(_why_not_recalled, revision, access.space_to_write(draft.space))
+            tell_reach(request, "Saved.", they="can recall it now", why_not=why_not)
             _warn_of_secrets(request, revision)
             return go_to(request, _after_saving(request) or _page_of(revision))
     return _editor(request, {"form": form})
@@ -123,6 +129,12 @@ def _editor(request: ConsoleRequest, context: dict[str, Any]) -> HttpResponse:
     return render(request, "console/notes/form.html", context | ways_out)
 
 
+def _why_not_recalled(revision: Revision, space: OpenSpace, agent: Access) -> str:
+    if revision.expires_at and revision.expires_at < timezone.now():
+        return "it has already expired"
+    return why_closed(agent, revision.classification, space)
+
+
 def _warn_of_secrets(request: ConsoleRequest, revision: Revision) -> None:
     if kinds := secrets_in(revision):
         messages.warning(
@@ -137,7 +149,7 @@ def _page_of(revision: Revision) -> str:
 
 
 def _after_saving(request: ConsoleRequest) -> str:
-    path = request.POST.get("next") or request.GET.get("next", "")
+    path = asked_in(request).get("next") or request.GET.get("next", "")
     return path if path.startswith(reverse("admin:index")) and path.isprintable() else ""
 
 

@@ -17,6 +17,7 @@ from django.utils.safestring import SafeString
 from django_htmx.http import replace_url
 
 from heartwood.console import home
+from heartwood.console.addresses import asked_in, sealed_address
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
 from memory.access import Access, access_for_member
@@ -70,7 +71,7 @@ def last_changed_first(notes: QuerySet[Note]) -> QuerySet[Note, UUID]:
 # Searching is a POST, which keeps the words out of addresses and so out of proxies' logs.
 def notes(request: ConsoleRequest) -> HttpResponse:
     access = access_for_member(request.membership)
-    form = FindForm(request.POST or request.GET)
+    form = FindForm(asked_in(request) or request.GET)
     if not form.is_valid():
         name, problems = next(iter(form.errors.items()))
         raise Invalid(f"{form[name].label}: {problems[0]}")
@@ -90,9 +91,13 @@ def notes(request: ConsoleRequest) -> HttpResponse:
         "spaces": access.spaces,
         "superseded": _superseded(access, filters.space, context["rows"]),
     }
+    if query:
+        address = sealed_address(request, request.path, chosen | {"q": query})
+    else:
+        address = f"{request.path}?{context['chosen']}".rstrip("?")
     if request.htmx:
-        response = render(request, "console/notes/results.html", context)
-        return replace_url(response, f"{request.path}?{context['chosen']}".rstrip("?"))
+        return replace_url(render(request, "console/notes/results.html", context), address)
+    context["reload_as"] = address
     context["actions"] = notes_actions.offered(request, access)
     return render(request, "console/notes/list.html", context)
 

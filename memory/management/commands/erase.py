@@ -1,7 +1,10 @@
+import shlex
 from argparse import ArgumentParser
 from typing import Any, get_args
 
+from django.conf import settings
 from django.core.management import CommandError
+from django.urls import reverse
 
 from audit.chain.backup import replaced_installations
 from heartwood.actor import Actor
@@ -39,6 +42,17 @@ class Command(HeartwoodCommand):
         erased = erase(actor=actor, selector=selector, value=value, seen=seen)
         self.stdout.write(f"Erased {erased.counts}.")
 
+        if selector == "subject":
+            page = settings.PUBLIC_URL + reverse("admin:mentions")
+            self.stdout.write(
+                "Notes that name them without the subject label stay. An admin can find those, and "
+                f"ask members to look through theirs: {page}"
+            )
+        elif selector == "user":
+            self.stdout.write(
+                "Notes about them in other spaces stay. To erase them as a subject too, run: "
+                + shlex.join(["heartwood", "erase", "--org", org, "--subject", value])
+            )
         for folder in replaced_installations():
             self.stdout.write(f"Erasure does not reach the older database in {folder}.")
         if not erased.is_scrubbed:

@@ -1,5 +1,7 @@
 """The Notes pages, checked against what an agent then gets from the API."""
 
+from urllib.parse import urlencode
+
 import pytest
 
 from heartwood.classification import Level
@@ -78,6 +80,15 @@ def test_another_page_prefills_the_form_without_saving(owner, team, back_to, fol
     assert not Note.objects.exists()
     saved = console.post("/console/notes/new/", NOTE | {"next": back_to})
     assert (saved.url == back_to) is followed
+
+
+def test_only_a_save_tells_the_blind_spot_that_it_was_fixed(owner, agent):
+    written, fixed = agent.create_note(body="Old."), "/console/agents/audit/?fixed=7"
+    form = OpenForm(owner.console(), path_of(written, f"edit/?{urlencode({'next': fixed})}"))
+
+    assert 'href="/console/agents/audit/">Cancel' in form.page.text
+    assert form.send().redirect_chain == [("/console/agents/audit/", 302)]
+    assert form.send(body="New.").redirect_chain == [(fixed, 302)]
 
 
 def test_a_secret_is_stored_with_a_warning(owner):

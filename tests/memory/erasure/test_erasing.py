@@ -81,7 +81,9 @@ def test_erasure_takes_every_trace_and_nothing_else(
     printed = erase_now(f"--{selector}", value)
 
     counts = "1 note, 2 revisions, 6 retrieval lines, 1 blind spot, 4 explanations, 1 check"
-    assert (printed, str(preview.counts)) == (f"Erased {counts}.\n", counts)
+    done, *next_steps = printed.splitlines()
+    assert (done, str(preview.counts)) == (f"Erased {counts}.", counts)
+    assert ["stay" in line for line in next_steps] == [True] * (selector in ("subject", "user"))
     run_background()
     assert tables_holding(MARKER) == set()
     for model in (Note, Revision, Passage, IdempotencyRecord, Line, Explanation, RecallCheck):

@@ -1,3 +1,4 @@
+import json
 import uuid
 from datetime import timedelta
 from io import StringIO
@@ -70,6 +71,48 @@ def test_it_runs_again_only_after_a_change_or_an_hour(owner, agent, run_backgrou
     run_background()
 
     assert (state(check), check.needs.get().reason) == ("failing", "age")
+
+
+def test_an_offered_age_says_when_it_ends_and_another_offer_lasts(owner, agent, monkeypatch):
+    asked = {"query": QUESTION, "needed": write(agent, RIGHT, age=40), "max_age_days": 30}
+    (card,) = owner.console().post("/console/inspector/", asked).context["run"]["to_fix"]
+    brief, lasting = (
+        save(owner, asked["needed"], **json.loads(values))
+        for values in (card.fix_values, card.lasting_values)
+    )
+    assert owner.console().get("/console/checks/").text.count("It will fail") == 1
+
+    def states_at(moment):
+        monkeypatch.setattr(timezone, "now", lambda: moment)
+        list(checks.run_checks(RecallCheck.objects.all()))
+        return state(brief), state(lasting)
+
+    assert states_at(card.row.fix_ends - timedelta(seconds=1)) == ("passing", "passing")
+    assert states_at(card.row.fix_ends) == ("failing", "passing")
+
+
+def test_a_confirmed_fact_still_passes_and_a_changed_one_fails(
+    owner, agent, team, run_background, monkeypatch
+):
+    def remember(fact, **labels):
+        later = timezone.now() + timedelta(days=2)
+        monkeypatch.setattr(timezone, "now", lambda: later)
+        return agent.remember_about_project(space="team", fact=fact, **labels)["note_id"]
+
+    first = remember(RIGHT)
+    check = save(owner, [first], max_age_days=3)
+    then = save(owner, [first], as_of=timezone.now().isoformat())
+    second, third = remember(RIGHT), remember(RIGHT)
+    run_background()
+
+    assert len({first, second, third}) == 3
+    assert (state(check), state(then)) == ("passing", "passing")
+    opened = owner.console().get(f"/console/inspector/checks/{check.id}/")
+    assert "Every needed note reached the context" in opened.text
+
+    remember(RIGHT.replace("3", "4"), supersedes=[third])
+    run_background()
+    assert (state(check), check.needs.get().reason) == ("failing", "superseded")
 
 
 def test_it_stops_with_its_token(owner, agent, run_background):

@@ -144,6 +144,21 @@ def test_search_and_get_note_lines_open_too(owner, agent):
     assert (boards[0].outcome.question.top_k, boards[0].outcome.question.budget_words) == (2, None)
 
 
+def test_a_get_note_that_opened_nothing_is_not_shown_as_a_success(owner, agent):
+    for title in ("Retry policy", "Twin", "Twin"):
+        write(agent, RIGHT, title=title)
+    for title in ("retry POLICY", "Twin", "Payments retries"):
+        agent.refused("get_note", title=title)
+
+    pages = [owner.console().get(f"{URL}lines/{c.id}/") for c in Capture.objects.order_by("time")]
+
+    causes = ["“Retry policy” differs in letter case", "2 notes had this title", "the exact title"]
+    for page, cause in zip(pages, causes, strict=True):
+        headline = page.context["run"]["headline"]
+        assert (headline.title, cause in headline.text) == ("get_note opened no note", True)
+        assert "The agent gets" not in page.text
+
+
 def test_a_mark_made_before_the_question_is_kept(owner, agent):
     note_id = write(agent, RIGHT)
 

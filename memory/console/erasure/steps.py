@@ -1,35 +1,42 @@
 """Erasure in three steps: choose, preview, confirm."""
 
 from collections.abc import Iterable
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 
 from heartwood.console.actions import Action
+from heartwood.console.addresses import asked_in, sealed_address
 from heartwood.console.errors import refusals_on
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid, Stale
 from heartwood.models import Membership
 from memory.access import access_for_member
 from memory.console.actions import member_actions, note_actions, space_actions
+from memory.console.erasure.mentions import mentions_address
 from memory.erasure.erase import Preview, erase, preview_erasure
+from memory.erasure.mentions import MENTIONS_A_PAGE
 from memory.erasure.targets import Selector
 from memory.models import Note, Space
 
-NOTES_LISTED = 20
+NOTES_LISTED = MENTIONS_A_PAGE
+ID_CHARS = 37
 
 
 def erasure(request: ConsoleRequest) -> HttpResponse:
-    """What to erase is posted, so that a person's name stays out of the browser's history."""
-    tabs = _tabs(request)
-    if (chosen := request.POST.get("by") or request.GET.get("by", "subject")) not in tabs:
-        raise Invalid("You cannot erase in that way. Choose one of the tabs of the Erase page.")
-    selector = cast(Selector, chosen)
-    form = forms.Form(request.POST or None)
+    """What to erase is posted or sealed, so that a name stays out of the browser's history."""
+    asked = asked_in(request).copy()
+    selector = _selector(request, asked.get("by") or request.GET.get("by", "subject"))
+    if "mentions_of" in asked:
+        if "note" not in asked:
+            raise Invalid("Tick the notes to erase first.")
+        asked["note"] = " ".join(asked.getlist("note"))
+    form = forms.Form(asked if "by" in asked else None, initial=asked.dict())
     form.fields[selector] = _field(request, selector)
 
     if form.is_valid():
@@ -40,11 +47,23 @@ def erasure(request: ConsoleRequest) -> HttpResponse:
                     return _erase(request, selector, value)
                 except Stale as stale:
                     messages.warning(request, f"{stale.message} This is the new one.")
-            preview = preview_erasure(actor=request.actor, selector=selector, value=value)
-            context = {"selector": selector, "value": value} | _describe(request, preview)
-            return render(request, "console/erasure/preview.html", context)
-    context = {"form": form, "selector": selector, "tabs": tabs}
+            return _preview(request, selector, value, asked.get("mentions_of", ""))
+    context = {"form": form, "selector": selector, "reload_as": _tab(selector)}
     return render(request, "console/erasure/choose.html", context)
+
+
+def _preview(request: ConsoleRequest, selector: Selector, value: str, name: str) -> HttpResponse:
+    """`name` is the one whose mentions the notes were chosen from, if they were."""
+    preview = preview_erasure(actor=request.actor, selector=selector, value=value)
+    choice = {"by": selector, selector: value} | ({"mentions_of": name} if name else {})
+    context = _describe(request, preview) | {
+        "selector": selector,
+        "value": value,
+        "choice": choice,
+        "cancel": mentions_address(request, name) if name else _tab(selector),
+        "reload_as": sealed_address(request, request.path, choice),
+    }
+    return render(request, "console/erasure/preview.html", context)
 
 
 def _erase(request: ConsoleRequest, selector: Selector, value: str) -> HttpResponse:
@@ -56,13 +75,26 @@ def _erase(request: ConsoleRequest, selector: Selector, value: str) -> HttpRespo
             "Nothing returns them any more, but the database could not yet clear their bytes "
             "from its files. It tries again every 30 seconds.",
         )
-    return redirect(f"{reverse('admin:erase')}?by={selector}")
+    if name := request.POST.get("mentions_of"):
+        return redirect(mentions_address(request, name))
+    remains = render_to_string("console/erasure/remains.html", {"selector": selector}, request)
+    messages.info(request, remains.strip())
+    if selector == "subject":
+        return redirect(mentions_address(request, value))
+    if selector == "user" and request.actor.is_admin:
+        # `remember_about_user` labels its facts with the username.
+        return redirect(sealed_address(request, _tab("subject"), {"subject": value}))
+    return redirect(_tab(selector))
 
 
-def _tabs(request: ConsoleRequest) -> dict[str, str]:
-    if request.actor.is_admin:
-        return {"subject": "A subject", "note": "A note", "space": "A space", "user": "A member"}
-    return {"subject": "A subject", "note": "A note", "user": "All my data"}
+def _selector(request: ConsoleRequest, chosen: str) -> Selector:
+    if chosen not in get_args(Selector) or (chosen == "space" and not request.actor.is_admin):
+        raise Invalid("You cannot erase in that way. Choose one of the tabs of the Erase page.")
+    return cast(Selector, chosen)
+
+
+def _tab(selector: Selector) -> str:
+    return f"{reverse('admin:erase')}?by={selector}"
 
 
 def _field(request: ConsoleRequest, selector: Selector) -> forms.Field:
@@ -71,7 +103,11 @@ def _field(request: ConsoleRequest, selector: Selector) -> forms.Field:
         case "subject":
             return _text("Subject", "Whom the notes are about, as in their subject label.")
         case "note":
-            return _text("Note ID", "A note's own page also has an Erase button.")
+            return _text(
+                "Note ID",
+                "A note's own page also has an Erase button.",
+                longest=NOTES_LISTED * ID_CHARS,
+            )
         case "space":
             return _choice("Space", spaces.filter(owner=None).values_list("slug", flat=True))
         case "user":
@@ -81,9 +117,9 @@ def _field(request: ConsoleRequest, selector: Selector) -> forms.Field:
             return _choice("Member", personal.values_list("owner__username", flat=True))
 
 
-def _text(label: str, help_text: str) -> forms.Field:
+def _text(label: str, help_text: str, *, longest: int = 200) -> forms.Field:
     widget = forms.TextInput({"autocomplete": "off", "autofocus": True})
-    return forms.CharField(label=label, help_text=help_text, max_length=200, widget=widget)
+    return forms.CharField(label=label, help_text=help_text, max_length=longest, widget=widget)
 
 
 def _choice(label: str, names: Iterable[str]) -> forms.Field:
