@@ -10,7 +10,8 @@ from heartwood.classification import Level
 class ChangeForm(forms.Form):
     """Changes something that exists. Give its state as the initial `seen`.
 
-    Shown again after a mistake, the form keeps the state that its values were taken from.
+    Shown again after a mistake, the form keeps the state that its values were taken from. Its
+    tag needs `autocomplete="off"`, or Back would fill old values in beside a new state.
     """
 
     seen = forms.CharField(required=False, widget=forms.HiddenInput)

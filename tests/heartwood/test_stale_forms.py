@@ -230,6 +230,7 @@ def test_a_stale_form_changes_nothing(route, story):
     assert changes_in_the_chain() == before
     if "seen" in story.form.fields:
         assert "meanwhile" in reply.text or "changed after the preview" in reply.text
+        assert not story.form.is_refilled_by_back, "Old values would stand beside a new `seen`."
 
 
 @pytest.mark.parametrize(

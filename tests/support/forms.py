@@ -13,6 +13,7 @@ class OpenForm(HTMLParser):
         self.path = self.page.request["PATH_INFO"]
         self.action = action or self.path
         self.fields = {}
+        self.is_refilled_by_back = False
         self._is_inside, self._select, self._textarea = False, None, None
         self.feed(self.page.text)
         assert self.fields, f"No form posts to {self.action}."
@@ -29,9 +30,14 @@ class OpenForm(HTMLParser):
             target = given.get("action") or given.get("hx-post") or self.path
             posts = given.get("method") == "post" or "hx-post" in given
             self._is_inside = posts and target == self.action and not self.fields
-        elif not self._is_inside:
-            return
-        elif tag == "select":
+            self._autocompletes = given.get("autocomplete") != "off"
+        elif self._is_inside:
+            if tag in ("input", "select", "textarea") and given.get("type") != "hidden":
+                self.is_refilled_by_back |= self._autocompletes
+            self._note_control(tag, given)
+
+    def _note_control(self, tag, given):
+        if tag == "select":
             self._select = given.get("name", "")
         elif tag == "option" and ("selected" in given or self._select not in self.fields):
             self.fields[self._select] = given.get("value")
