@@ -85,8 +85,14 @@ class Application:
 
 async def _refuse(refusal: Refusal, scope: Scope, receive: Receive, send: Send) -> None:
     response: Response = JSONResponse(refusal.as_json(), refusal.status, refusal.headers())
-    if isinstance(refusal, Unauthenticated) and scope["path"].startswith(reverse("admin:index")):
-        response = RedirectResponse(reverse(settings.LOGIN_URL), HTTPStatus.SEE_OTHER)
+    is_page = scope["path"].startswith(reverse("admin:index"))
+    # On a 401, htmx leaves the page as it is, with what was typed in it.
+    if (
+        isinstance(refusal, Unauthenticated)
+        and is_page
+        and "hx-request" not in Headers(scope=scope)
+    ):
+        response = RedirectResponse(f"{reverse(settings.LOGIN_URL)}?ended=1", HTTPStatus.SEE_OTHER)
     headers = [*response.raw_headers, (b"connection", b"close")]
     await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
     await send({"type": "http.response.body", "body": response.body, "more_body": True})

@@ -62,9 +62,13 @@ def test_a_strangers_large_body_is_refused_unread(live, header):
 def test_a_client_that_sends_all_before_it_reads_still_gets_the_refusal(live):
     server = live.serve()
 
-    for path, status in [("/api/v1/tools/create_note", 401), ("/console/notes/new/", 303)]:
+    for path, headers, status in [
+        ("/api/v1/tools/create_note", {}, 401),
+        ("/console/notes/new/", {}, 303),
+        ("/console/notes/new/", {"HX-Request": "true"}, 401),
+    ]:
         with closing(HTTPConnection("127.0.0.1", server.port, timeout=90)) as client:
-            client.request("POST", path, bytes(15_000_000), {"Connection": "close"})
+            client.request("POST", path, bytes(15_000_000), headers | {"Connection": "close"})
             assert client.getresponse().status == status
 
 
