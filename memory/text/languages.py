@@ -115,7 +115,7 @@ def language_of(text: str) -> str | None:
     votes = _votes(latin)
     votes["es"] += 2 * _SURE * ("¿" in text or "¡" in text)
     if others := [word for word in words if not _LATIN.match(word)]:
-        common = sum(word.islower() or word == words[0] for word in latin) + votes[ENGLISH] / _SURE
+        common = sum(word.islower() or word == words[0] for word in latin) + votes[ENGLISH]
         if not latin or sum(map(_weight_in_another_script, others)) > common:
             return _script_of("".join(others))
     ((best, count),) = votes.most_common(1)
@@ -162,7 +162,7 @@ def _votes(words: list[str]) -> Counter[str]:
         )
     # English borrows a word or two, such as "café", so those need a function word beside them.
     if accented := sum(word.islower() and not word.isascii() for word in words):
-        voted = [language for language in _FUNCTION_WORDS if votes[language]]
+        voted = [language for language in _FUNCTION_WORDS if votes[language] > votes[ENGLISH]]
         votes.update(dict.fromkeys(voted, max(accented, _SURE - 1)) or {"latin": accented})
     return votes
 

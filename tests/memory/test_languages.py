@@ -28,6 +28,8 @@ ENGLISH = [
     "Institut für Physik address",
     "José García's birthday",
     "café opening hours",
+    "a café in Paris",
+    "tickets to the 千と千尋の神隠し show",
     "Иван Петров email",
     "田中 phone number",
     "What does 支付数据库重试失败错误 mean?",
