@@ -59,8 +59,8 @@ def measure(folder: Path, space: str, what: str) -> bool:
     passages = Passage.objects.filter(note__space__slug=space)
     if model is None or passages.exclude(model=model.id).exists():
         raise RuntimeError("The import left notes without vectors.")
-    columns = passages.values_list("note__current__title", "note__current__body", "start", "end")
-    texts = [passage_text(*row) for row in columns]
+    rows = passages.select_related("note__current")
+    texts = [passage_text(each.note.current, each) for each in rows]
     embedding, embedding_cpu = timed(lambda: [model.embed_passage(text) for text in texts])
     again, _ = timed(command)
 

@@ -34,6 +34,8 @@ class Answer:
     places: list[int]
     evidence: str
     is_strong: bool
+    words: int
+    holds_answer: bool
 
     def recall_at(self, k: int) -> float:
         return len(self.ask.evidence.intersection(self.places[:k])) / len(self.ask.evidence)
@@ -47,9 +49,15 @@ def answers_to(asks: Sequence[Ask], ids: list[str], recall: Callable[..., Any]) 
             places=[ids.index(hit["note_id"]) for hit in reply["results"]],
             evidence=reply["evidence"],
             is_strong=reply["support"] == "strong",
+            words=reply["words"],
+            holds_answer=any(_flat(ask.answer) in _flat(hit["text"]) for hit in reply["results"]),
         )
         for ask, reply in replies
     ]
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())
 
 
 def at_least(measure: str, values: Sequence[float], goal: float) -> bool:
@@ -97,6 +105,16 @@ def team_notes(answers: list[Answer]) -> list[bool]:
     ]
 
 
+def excerpts(answers: list[Answer]) -> list[bool]:
+    answerable = [each for each in answers if each.ask.evidence]
+    words = median(each.words for each in answerable)
+    held = [each.holds_answer for each in answerable]
+    return [
+        at_least("Platform docs, the answering text is in the reply", held, round(26 / 27, 6)),
+        report("Platform docs, median words", f"{words:g}", "at most 500", holds=words <= 500),
+    ]
+
+
 def conversations(effort: str, answers: list[Answer]) -> list[bool]:
     """Ranking is also reported for the conversations that it was tuned on."""
     name, (recall_goal, strong_goal) = f"LoCoMo, {effort}", CHAT_GOALS[effort]
@@ -126,6 +144,8 @@ def measure(client: Client, spaces: dict[str, Store]) -> list[bool]:
             recall = partial(client.call, "recall", space=space, effort=effort)
             answers.setdefault((store.name, effort), []).extend(answers_to(asks, ids, recall))
     held = team_notes(answers["Team notes", "normal"])
+    if documents := answers.get(("Platform docs", "normal")):
+        held += excerpts(documents)
     for (name, effort), each in answers.items():
         held += conversations(effort, each) if name == "LoCoMo" else support(name, effort, each)
     return held

@@ -13,6 +13,7 @@ class User(AbstractUser):
     """A person. A superuser is an operator, who sees the system's state but no one's notes."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    timezone = models.CharField("time zone", max_length=64, default="UTC", db_default="UTC")
 
 
 class Organization(models.Model):

@@ -21,6 +21,7 @@ pages = [
         Audience.SIGNED_IN,
         Page("", home.home, "index"),
         Page("password/", account.change_password, "password_change", GET_AND_POST),
+        Page("timezone/", account.change_timezone, "timezone", GET_AND_POST),
         Page("switch/", account.switch_organization, "switch_organization", POST),
     ),
 ]

@@ -35,6 +35,7 @@ class Access:
     actor: Actor
     scope: Scope
     spaces: tuple[OpenSpace, ...]
+    timezone: str = "UTC"  # The member's, in which their questions' dates are read.
 
     def space(self, slug: str) -> OpenSpace:
         for space in self.spaces:
@@ -109,8 +110,11 @@ def access_for_member(membership: Membership) -> Access:
 def access_for_person(actor: Actor) -> Access:
     grants = Grant.objects.filter(
         membership__organization=actor.organization_id, membership__user=actor.user_id
-    ).values_list("space_id", "space__slug", "can_write", "space__version", "space__epoch")
-    return Access(actor, Scope.WRITE, open_spaces(grants, Scope.WRITE))
+    )
+    columns = ("space_id", "space__slug", "can_write", "space__version", "space__epoch")
+    rows = list(grants.values_list(*columns, "membership__user__timezone"))
+    spaces = open_spaces((row[:-1] for row in rows), Scope.WRITE)
+    return Access(actor, Scope.WRITE, spaces, rows[0][-1] if rows else "UTC")
 
 
 def open_spaces(grants: Iterable[tuple[Any, ...]], scope: Scope) -> tuple[OpenSpace, ...]:

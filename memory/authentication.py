@@ -52,12 +52,13 @@ class _TokenRow(NamedTuple):
     expires_at: datetime | None
     last_used_at: datetime | None
     owner_clearance: int | None
+    timezone: str
 
 
 # A row for each space that both the token and its owner may use, or one row with no space.
 _TOKEN_AND_SPACES = """
     SELECT t.id, t.organization_id, t.owner_id, t.name, t.scope, t.clearance,
-           t.revoked_at, t.expires_at, t.last_used_at, m.clearance,
+           t.revoked_at, t.expires_at, t.last_used_at, m.clearance, u.timezone,
            s.id, s.slug, g.can_write, s.version, s.epoch
     FROM memory_token t
     JOIN heartwood_user u ON u.id = t.owner_id
@@ -95,4 +96,5 @@ def _look_up(digest: str) -> tuple[Access, datetime | None]:
     )
     scope = Scope(token.scope)
     spaces = open_spaces((row[width:] for row in rows if row[width]), scope)
-    return Access(actor, scope, spaces), token.last_used_at and sql.as_moment(token.last_used_at)
+    access = Access(actor, scope, spaces, token.timezone)
+    return access, token.last_used_at and sql.as_moment(token.last_used_at)

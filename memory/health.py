@@ -33,6 +33,9 @@ def _reader_is_lacking() -> bool:
 
 @receiver(server_starting)
 def load_models(**_: object) -> None:
+    from memory.text.spelling import load_dictionary
+
+    load_dictionary()
     _model_is_loaded()
     _reader_is_lacking()
 

@@ -9,6 +9,7 @@ from memory.erasure.sqlite_scrub import scrub
 from memory.index.backlog import embed_backlog
 from memory.index.embedder import current_embedder
 from memory.index.reader import current_reader
+from memory.index.upgrading import upgrade_passages
 from memory.index.vectors import EMBEDDING_THREADS
 from memory.inspector.checks import run_stale_checks
 from memory.recall.explanations import delete_expired
@@ -35,6 +36,12 @@ def _for_a_turn(steps: Iterable[object], *, seconds: float) -> object:
 def embed_pending() -> object:
     embedder = current_embedder(retry=True)
     return _for_a_turn(embed_backlog(embedder) if embedder else (), seconds=TURN_SECONDS)
+
+
+@background.sweep("memory.upgrade_passages", every=60, gap=0.1)
+def upgrade_old_passages() -> object:
+    embedder = current_embedder(retry=True)
+    return _for_a_turn(upgrade_passages(embedder) if embedder else (), seconds=TURN_SECONDS)
 
 
 # The gap lets a busy server file many captures in each transaction.

@@ -1,7 +1,8 @@
-"""Signing in and out, changing a password, and switching organization."""
+"""Signing in and out, changing a password or a time zone, and switching organization."""
 
 from typing import Any
 
+from django import forms
 from django.contrib import auth, messages
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.views import LoginView
@@ -12,6 +13,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from heartwood.console.requests import ConsoleRequest, enter_organization
 from heartwood.errors import NotFound
 from heartwood.models import User
+from heartwood.timezones import timezone_names
 
 PASSWORD_HELP = "At least 8 characters. Not a common password, all digits or like your username."
 
@@ -39,6 +41,14 @@ class ChangePasswordForm(PasswordChangeForm):
         self.fields["new_password2"].help_text = ""
 
 
+class TimeZoneForm(forms.Form):
+    timezone = forms.ChoiceField(
+        label="Time zone",
+        choices=lambda: [(name, name.replace("_", " ")) for name in timezone_names()],
+        help_text='When your agents ask about "yesterday" or a date, days begin at midnight here.',
+    )
+
+
 def sign_in(request: ConsoleRequest) -> HttpResponseBase:
     view = LoginView.as_view(form_class=SignInForm, template_name="console/account/sign_in.html")
     return view(request)
@@ -57,6 +67,16 @@ def change_password(request: ConsoleRequest) -> HttpResponse:
         messages.success(request, "Your password is changed. Other browsers are signed out.")
         return redirect("admin:index")
     return render(request, "console/account/password.html", {"form": form})
+
+
+def change_timezone(request: ConsoleRequest) -> HttpResponse:
+    form = TimeZoneForm(request.POST or None, initial={"timezone": request.user.timezone})
+    if form.is_valid():
+        name = form.cleaned_data["timezone"]
+        User.objects.filter(id=request.user.id).update(timezone=name)
+        messages.success(request, f"Dates in your agents' questions are now read in {name}.")
+        return redirect("admin:index")
+    return render(request, "console/account/timezone.html", {"form": form})
 
 
 def switch_organization(request: ConsoleRequest) -> HttpResponse:

@@ -64,7 +64,7 @@ def _embed_some(share: _Share, embedder: Embedder) -> int:
         free = passages.exclude(id__in=list(_taken)).order_by("id")
         start = random.randrange(share.first, share.last + 1, BATCH)
         batch = first_batch(free.filter(id__gte=start)) or first_batch(free)
-        ids = [row[0] for row in batch]
+        ids = [each.id for each in batch]
         _taken.update(ids)
     try:
         return embed_waiting(batch, embedder)

@@ -4,6 +4,7 @@ Everything downstream sees only a corpus. So a note that the caller may not read
 returned, and cannot sway a word's weight, a neighbour's score or what counts as superseded.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -58,6 +59,10 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.notes)
+
+    @property
+    def has_long_notes(self) -> bool:
+        return len(self._later_passages) > 0
 
     @cached_property
     def embedded(self) -> Mask:
@@ -142,9 +147,10 @@ class Corpus:
     def passages_of(self, row: int) -> slice:
         return slice(int(self._first_passage[row]), int(self._end_passage[row]))
 
-    def spans_of(self, row: int) -> NDArray[np.int32]:
-        """The start and end of each of the note's passages."""
+    def layout_of(self, row: int) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+        """The start and end of each of the note's passages, and the role of each."""
         passages = self.passages_of(row)
-        number = int(np.searchsorted(self._starts, passages.start, "right")) - 1
-        offset = self._starts[number]
-        return self._segments[number].spans[passages.start - offset : passages.stop - offset]
+        number = bisect_right(self._starts, passages.start) - 1
+        segment, offset = self._segments[number], self._starts[number]
+        own = slice(passages.start - offset, passages.stop - offset)
+        return segment.spans[own], segment.roles[own]

@@ -37,6 +37,7 @@ _FACTS: dict[str, Any] = {
     "is_scheduled": Case(When(note__current__occurred_at__gt=_WRITTEN_AT, then=1), default=0),
     "note_class": F("note__note_class"),
     "position": F("note__position"),
+    "wording": F("wording"),
     "asks": F("asks"),
     "opening": Case(When(_OPENS_A_TURN, then=Left("note__current__body", OPENING_CHARS))),
     **{
@@ -104,7 +105,7 @@ def _changed_notes(space_id: UUID, *, since: int, model_id: str) -> Iterator[lis
         .order_by("note__version", "note__position", "start")
         .values_list(
             *(_FACTS[name] for name in NoteFacts._fields),
-            *("start", "end", "terms", vector, _as_text("note__trashed_at")),
+            *("start", "end", "role", "terms", vector, _as_text("note__trashed_at")),
         )
     )
     notes, passages, term_bytes = [], 0, 0

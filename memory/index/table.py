@@ -59,6 +59,7 @@ class NoteFacts(NamedTuple):
     thread: str = ""
     position: int = 0
     opening: str | None = None  # Of a note in a thread.
+    wording: int = 0
     asks: bool = False
 
 
@@ -125,6 +126,7 @@ class NoteTable:
             "expires_at": _moments(given["expires_at"]),
             "is_scheduled": np.array(given["is_scheduled"], np.bool_),
             "length": np.full(len(notes), lengths, np.float32),
+            "wording": np.array(given["wording"], np.int64),
             "asks": np.array(given["asks"], np.bool_),
             "speaker": column("speaker", _speaker_key, np.int64),
         }

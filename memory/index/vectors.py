@@ -7,7 +7,8 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from operator import itemgetter
+from operator import attrgetter
+from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -22,7 +23,7 @@ from memory.index.passages import passage_text
 from memory.index.table import Floats
 from memory.index.versions import advance
 from memory.models import Note, Passage, Revision
-from memory.text.passages import PARAGRAPH_CHARS
+from memory.text.passages import LEAST_MEAN_CHARS, Piece
 
 logger = logging.getLogger(__name__)
 
@@ -36,8 +37,13 @@ EMBEDDING_THREADS = min(os.cpu_count() or 1, 4)
 # In passages: about a tenth of a second.
 SHORT_WRITE = 16
 
-# A passage's ID, start and end, and the IDs of its note, revision and space.
-Waiting = tuple[int, int, int, UUID, UUID, UUID]
+
+class Waiting(NamedTuple):
+    id: int
+    note_id: UUID
+    revision_id: UUID
+    space_id: UUID
+    piece: Piece
 
 
 def pending(embedder: Embedder | None) -> QuerySet[Passage]:
@@ -59,19 +65,19 @@ def embed_notes(note_ids: Iterable[UUID], embedder: Embedder, *, seconds: float 
 
 def first_batch(passages: QuerySet[Passage]) -> list[Waiting]:
     rows = passages.values_list(
-        "id", "start", "end", "note_id", "note__current_id", "note__space_id"
+        "id", "note_id", "note__current_id", "note__space_id", "start", "end", "role", "context"
     )
-    return list(rows[:BATCH])
+    return [Waiting(*row[:4], Piece._make(row[4:])) for row in rows[:BATCH]]
 
 
 def embed_waiting(batch: list[Waiting], embedder: Embedder) -> int:
     by_space: dict[UUID, list[Passage]] = defaultdict(list)
-    for some in batches(sorted(batch, key=itemgetter(4)), REVISIONS_AT_ONCE):
-        revisions = Revision.objects.only("title", "body").in_bulk({row[4] for row in some})
-        for passage_id, start, end, note_id, revision_id, space_id in some:
+    for some in batches(sorted(batch, key=attrgetter("revision_id")), REVISIONS_AT_ONCE):
+        ids = {each.revision_id for each in some}
+        revisions = Revision.objects.only("title", "body").in_bulk(ids)
+        for passage_id, note_id, revision_id, space_id, piece in some:
             if revision := revisions.get(revision_id):
-                text = passage_text(revision.title, revision.body, start, end)
-                vector = embedder.embed_passage(text).tobytes()
+                vector = embedder.embed_passage(passage_text(revision, piece)).tobytes()
                 by_space[space_id].append(
                     Passage(id=passage_id, note_id=note_id, model=embedder.id, vector=vector)
                 )
@@ -92,8 +98,7 @@ def embed_unsaved(revision: Revision, passages: Iterable[Passage], embedder: Emb
     """Before storing, so that a row is written once, and no running server embeds it too."""
     for passage in passages:
         if passage.model != embedder.id:
-            text = passage_text(revision.title, revision.body, passage.start, passage.end)
-            passage.vector = embedder.embed_passage(text).tobytes()
+            passage.vector = embedder.embed_passage(passage_text(revision, passage)).tobytes()
             passage.model = embedder.id
 
 
@@ -125,7 +130,7 @@ def _never_failing_the_write() -> Iterator[None]:
 
 def is_still_embedding(revision: Revision) -> bool:
     """Whether a note was too long for `embed_rest` to finish."""
-    is_long = len(revision.body) > BATCH * PARAGRAPH_CHARS
+    is_long = len(revision.body) > BATCH * LEAST_MEAN_CHARS
     return is_long and pending(current_embedder()).filter(note__current=revision).exists()
 
 

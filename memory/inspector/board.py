@@ -25,6 +25,7 @@ class BoardNote:
     detail: str | None
     slot: int | None = None
     needed: bool = False
+    is_given: bool = False  # Itself, or a copy of it.
     fix: Question | None = None
     # Real notes age. These say when the run's own maximum age or the fix's will drop the note,
     # and in that case what else would keep it.
@@ -34,7 +35,7 @@ class BoardNote:
 
     @property
     def is_missed(self) -> bool:
-        return self.needed and self.cause is not None
+        return self.needed and not self.is_given
 
 
 @dataclass(frozen=True)
@@ -84,5 +85,6 @@ def row_for(
         detail=outcome.detail(candidate),
         slot=None if candidate.reason else outcome.results.index(candidate) + 1,
         needed=needed,
+        is_given=outcome.gives(candidate),
         fix=fix,
     )

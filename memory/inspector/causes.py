@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from memory.models import Note
-from memory.recall.outcomes import Reason, describe
+from memory.recall.outcomes import Nuance, Reason, describe
 from memory.recall.question import Question
 
 
@@ -27,7 +27,13 @@ _ABSENCES = {
 
 
 def describe_cause(
-    cause: Cause, question: Question, note: Note, *, kind: str | None = None, successor: str = ""
+    cause: Cause,
+    question: Question,
+    note: Note,
+    *,
+    nuance: Nuance | None = None,
+    kind: str | None = None,
+    successor: str = "",
 ) -> str:
     """`kind` is the note's kind at the time, if that may differ. `successor` is a title."""
     if isinstance(cause, Absence):
@@ -35,6 +41,7 @@ def describe_cause(
     return describe(
         cause,
         question,
+        nuance=nuance,
         kind=kind or note.current.kind,
         note_class=note.note_class,
         successor_title=successor,

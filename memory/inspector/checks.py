@@ -220,7 +220,10 @@ def _run(check: RecallCheck, asker: Access | None, notes: Sequence[Note]) -> dic
         outcome = examine(access=asker, question=question, also=also)
         met = {str(each.note_id) for each in (*outcome.results, *outcome.dropped)}
         check.met_note_ids = sorted(met.union(check.met_note_ids))
-        reasons = {each.note_id: each.reason for each in outcome.candidates}
+        reasons = {
+            each.note_id: None if outcome.gives(each) else each.reason
+            for each in outcome.candidates
+        }
         causes = {
             needed_id: cause
             for needed_id, note in standing.items()

@@ -116,7 +116,7 @@ def _explain(
     successor = notes.get(found.successor_id) if found.successor_id else None
     successor_title = successor.current.title if successor and not successor.trashed_at else ""
     detail = cause and describe_cause(
-        cause, past.question, note, kind=found.kind, successor=successor_title
+        cause, past.question, note, nuance=found.nuance, kind=found.kind, successor=successor_title
     )
     if found.revision is None:
         changed = note.current.number > 1 and note.current.created_at > past.time

@@ -47,7 +47,9 @@ def reconstruct(access: Access, past: PastRecall, note: Note) -> tuple[Cause, Ke
     found = found._replace(
         revision=then.number, kind=then.kind, successor_id=successor.note_id if successor else None
     )
-    return verdict or _why_unranked(past, found), found
+    if verdict:
+        return verdict, found._replace(nuance=None)
+    return Reason.RANK if found.nuance else _why_unranked(past, found), found
 
 
 def _absence(access: Access, past: PastRecall, note: Note, then: Revision) -> Absence | None:
@@ -96,6 +98,7 @@ def _scored_again(access: Access, past: PastRecall, note: Note) -> KeptCandidate
                     vector=each.vector,
                     relevant=each.relevant,
                     words=each.words,
+                    nuance=each.nuance if each.is_copy else None,
                 )
     return KeptCandidate(note.id)
 

@@ -11,8 +11,8 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from memory.recall.outcomes import Candidate, Outcome, Reason
-from memory.recall.packing import pack
+from memory.recall.outcomes import Candidate, Nuance, Outcome, Reason
+from memory.recall.packing import budget_needed, pack
 from memory.recall.question import MAX_BUDGET_WORDS, MAX_RESULTS, OnMissing, Question
 from memory.text.keywords import label_key
 
@@ -68,6 +68,8 @@ def _loosen(
     match candidate.reason:
         case Reason.IRRELEVANT:
             return replace(question, on_missing=OnMissing.CLOSEST)
+        case Reason.RANK if candidate.nuance is Nuance.SERIES:
+            return replace(question, top_k=min(question.top_k + 1, MAX_RESULTS))
         case Reason.RANK:
             widest = _eligible(run(replace(question, top_k=MAX_RESULTS)))
             places = {each.note_id: place for place, each in enumerate(widest, start=1)}
@@ -92,7 +94,7 @@ def _loosen(
 
 def _budget_that_fits(outcome: Outcome, candidate: Candidate) -> int:
     """More room may go to a better note that was skipped, so try each shift in the packing."""
-    eligible = [replace(each, reason=None) for each in _eligible(outcome)]
+    eligible = [replace(each, reason=None, nuance=None) for each in _eligible(outcome)]
     rivals = eligible[: [each.note_id for each in eligible].index(candidate.note_id) + 1]
     budget = outcome.question.budget_words or 0
     for _ in range(MAX_BUDGET_TRIES):
@@ -102,11 +104,11 @@ def _budget_that_fits(outcome: Outcome, candidate: Candidate) -> int:
         used, shifts = 0, []
         for each in packed:
             if each.reason:
-                shifts.append(used + each.words)
+                shifts.append(budget_needed(each, used))
             else:
                 used += each.words
         budget = min(shifts)
-    return sum(each.words for each in rivals)
+    return MAX_BUDGET_WORDS
 
 
 def _with_least_budget(fix: Question, too_small: int | None, wanted: Wanted, run: Run) -> Question:

@@ -71,7 +71,7 @@ def _lines(record: Mapping[str, Any], marker: str, bullet: str) -> Iterator[str]
 
 
 def _is_said(name: str, value: object) -> bool:
-    is_empty = value is False or value in (None, "", [], {})
+    is_empty = value is False or value in (None, "", [], {}) or (name, value) == ("copies", 0)
     return not is_empty or name in SAID_WHEN_EMPTY
 
 

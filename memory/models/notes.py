@@ -140,13 +140,24 @@ class Passage(models.Model):
     note = models.ForeignKey(Note, models.CASCADE, related_name="passages")
     start = models.PositiveIntegerField()
     end = models.PositiveIntegerField()
+    # These three have defaults in the database, for servers that still write format 1.
+    role = models.PositiveSmallIntegerField(default=0, db_default=0, help_text="What begins here.")
+    context = models.TextField(
+        default="", db_default="", help_text="The headings and table header above it."
+    )
+    wording = models.BigIntegerField(
+        default=0, db_default=0, help_text="In the first: what copies share."
+    )
     terms = models.BinaryField(help_text="A 64-bit key for each keyword.")
     asks = models.BooleanField(help_text="Whether it holds a question.")
     model = models.CharField(max_length=200, blank=True, help_text="What made the vector.")
     vector = models.BinaryField(default=b"")
 
     class Meta:
-        indexes = [models.Index(fields=["model", "id"], name="passage_by_model")]
+        indexes = [
+            models.Index(fields=["model", "id"], name="passage_by_model"),
+            models.Index(fields=["note"], condition=models.Q(role=0), name="passage_of_format_1"),
+        ]
 
     def __str__(self) -> str:
         return f"characters {self.start} to {self.end} of note {self.note_id}"

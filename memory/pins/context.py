@@ -148,6 +148,7 @@ def _detail(reason: Reason, revision: Revision, successor: Revision | None) -> s
     return describe(
         reason,
         Question(query=""),
+        nuance=None,
         kind=revision.kind,
         note_class=revision.note.note_class,
         successor_title=successor.title if successor else "",

@@ -93,6 +93,7 @@ def hit_of(candidate: Candidate, outcome: Outcome, reason: Reason | None = None)
     detail = reason and describe(
         reason,
         outcome.question,
+        nuance=candidate.nuance,
         kind=candidate.kind,
         note_class=candidate.note_class,
         successor_title="",

@@ -29,6 +29,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "budget_words": ("budget_words", int),
     "on_missing": ("on_missing", OnMissing),
     "effort": ("effort", Effort),
+    "timezone": ("timezone", str),
 }
 _FREE_TEXT = ("category", "tags")
 _FILTERS = {field.name for field in fields(Filters)}
@@ -42,9 +43,10 @@ def with_text(question: Question) -> dict[str, Any]:
 def without_text(asked: Question | Filters, access: Access) -> dict[str, Any]:
     settings = _encode(asked)
     space = settings.pop("space")
-    # A check is recognized by its settings, and those of format 1 have no effort.
-    if settings.get("effort") == Effort.NORMAL:
-        del settings["effort"]
+    # A check is recognized by its settings, and those of format 1 have neither of these.
+    for name in ("effort", "timezone"):
+        if settings.get(name) == _UNSET[name]:
+            del settings[name]
     settings["space_id"] = str(access.space(space).id) if space else None
     for name in _FREE_TEXT:
         settings[f"{name}_set"] = bool(settings.pop(name))

@@ -1,79 +1,106 @@
-"""Chooses the passages that stand for a long note, and reads no more of it than those."""
+"""Chooses the passages that stand for a long note. A block stays whole wherever it fits."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
-from uuid import UUID
 
-import numpy as np
-from numpy.typing import NDArray
-
-from memory.index.postings import Rows
-from memory.index.stretches import read_stretches
-from memory.index.table import Floats
-from memory.text.passages import Span
+from memory.recall.sources import Source
+from memory.text.markdown import Role
 from memory.text.words import count_words
 
-WHOLE_NOTE_WORDS = 250
-# Of a longer note, only this opening and its best passages are read.
-OPENING_CHARS = 40 * WHOLE_NOTE_WORDS
-EXCERPT_WORDS = 160
-MOST_CHARS_READ = 12 * EXCERPT_WORDS
-CONTEXT_SHARE = 0.7
-WIDEST_KEPT_SPACE = 100
-GAP = "\n\n…\n\n"
+CHARS_A_WORD = 6
+
+
+class Room(NamedTuple):
+    """In words. An excerpt may grow to `at_most` if only that keeps its best block whole."""
+
+    usual: int
+    at_most: int
+
+    def within(self, words: int) -> "Room":
+        return Room(min(self.usual, words), min(self.at_most, words))
 
 
 class Excerpt(NamedTuple):
     text: str
-    # Those that `text` holds, best first.
-    passages: tuple[str, ...]
     partial: bool
 
 
-def excerpt_of(
-    revision_id: UUID,
-    opening: str,
-    *,
-    spans: NDArray[np.int32],
-    scores: Floats,
-    budget_words: int | None,
-) -> Excerpt | None:
-    """`spans` and `scores` are those of its passages. None if it was erased a moment ago."""
-    spans = spans[_best_first(scores)]
-    spans = spans[spans[:, 1] > spans[:, 0]]
-    is_whole = len(opening) < OPENING_CHARS
-    if not is_whole:
-        spans = spans[np.cumsum(spans[:, 1] - spans[:, 0]) <= MOST_CHARS_READ]
-    best_first = [(start, end) for start, end in spans.tolist()]
-
-    if is_whole and count_words(opening) <= WHOLE_NOTE_WORDS:
-        return Excerpt(opening, tuple(opening[slice(*each)] for each in best_first), partial=False)
-    if is_whole:
-        return _within_budget(lambda span: opening[slice(*span)], best_first, budget_words)
-    text_at = read_stretches(revision_id, best_first, bridging=WIDEST_KEPT_SPACE)
-    return text_at and _within_budget(text_at, best_first, budget_words)
+def excerpt_of(source: Source, room: Room) -> Excerpt:
+    """The best passage with its context always comes, even if that overfills the room."""
+    if source.whole is not None and count_words(source.whole) <= room.usual:
+        return Excerpt(source.whole, partial=False)
+    choice = _Choice(source, room)
+    best, *others = source.best
+    choice.add_best(best)
+    choice.make_room_for_others()
+    for each in others:
+        choice.add_other(each)
+    choice.fill_around(best)
+    if source.whole is not None and len(choice.passages) == len(source.spans):
+        return Excerpt(source.whole, partial=False)
+    return Excerpt(source.joined(choice.passages), partial=True)
 
 
-def _best_first(scores: Floats) -> Rows:
-    """A passage beside a good one is its context, and counts nearly as much."""
-    padded = np.pad(np.maximum(scores, 0), 1)
-    beside = np.maximum(padded[:-2], padded[2:])
-    return np.argsort(-np.maximum(scores, CONTEXT_SHARE * beside), kind="stable")
+class _Choice:
+    """A growing set of passages, each with its context."""
 
+    def __init__(self, source: Source, room: Room) -> None:
+        self.source, self.layout, self.room = source, source.layout, room
+        self.passages = {source.best[0], *self.layout.context(source.best[0])}
 
-def _within_budget(
-    text_at: Callable[[Span], str], best_first: list[Span], budget_words: int | None
-) -> Excerpt:
-    room = min(EXCERPT_WORDS, budget_words or EXCERPT_WORDS) - count_words(text_at(best_first[0]))
-    chosen = best_first[:1]
-    for span in best_first[1:]:
-        room -= count_words(text_at(span) + GAP)
-        if room < 0:
-            break
-        chosen.append(span)
-    merged: list[Span] = []
-    for start, end in sorted(chosen):
-        is_near = bool(merged) and start - merged[-1][1] <= WIDEST_KEPT_SPACE
-        adjoins = is_near and not text_at((merged[-1][1], start)).strip()
-        merged.append((merged.pop()[0] if adjoins else start, end))
-    return Excerpt(GAP.join(map(text_at, merged)), tuple(map(text_at, chosen)), partial=True)
+    def add_best(self, best: int) -> None:
+        layout = self.layout
+        block, section = layout.block(best), layout.section(best)
+        # A table's other rows are about other things, so they are worth no extra room.
+        if not self._add(block, stretching=layout.kind(best) is not Role.TABLE):
+            self._add(layout.item(best), stretching=True)
+            following = range(best + 1, min(best + 2, block.stop))
+            if following and layout.kind(best) is not Role.TABLE:
+                self._add(layout.item(best + 1)) or self._add(following)
+            return
+        # What follows a statement often holds its exception, or the steps that it announces.
+        if block.stop in section:
+            self._add(layout.block(block.stop), stretching=self._announces(block[-1]))
+        if block.start > section.start and self._announces(block.start - 1):
+            self._add(layout.block(block.start - 1))
+
+    def make_room_for_others(self) -> None:
+        """A long block must not take all the room, since the answer may stand elsewhere."""
+        usual, at_most = self.room
+        used = count_words(self.source.joined(self.passages))
+        self.room = Room(min(max(usual, used + usual // 4), at_most), at_most)
+
+    def add_other(self, passage: int) -> None:
+        block = self.layout.block(passage)
+        if self._is_row(passage):
+            self._add(self.layout.item(passage))
+        elif not self._add(block) and not self._add(self.layout.item(passage)):
+            is_long = self.source.chars(block) > CHARS_A_WORD * self.room.usual
+            if is_long or not self.passages.isdisjoint(block):
+                self._add([passage])
+
+    def fill_around(self, best: int) -> None:
+        """With the rest of its section, or else as much of its own block as fits."""
+        block, section = self.layout.block(best), self.layout.section(best)
+        is_headed = self.layout.kind(section.start).is_heading
+        if (is_headed and self._add(section)) or self._is_row(best):
+            return
+        for run in (range(best + 1, block.stop), range(best - 1, block.start - 1, -1)):
+            list(takewhile(lambda each: self._add([each]), run))
+
+    def _add(self, passages: Sequence[int], *, stretching: bool = False) -> bool:
+        if not all(each in self.source.read for each in passages):
+            return False
+        wider = self.passages.union(passages, self.layout.context(passages[0]))
+        words = self.room.at_most if stretching else self.room.usual
+        fits = wider == self.passages or count_words(self.source.joined(wider)) <= words
+        if fits:
+            self.passages = wider
+        return fits
+
+    def _is_row(self, passage: int) -> bool:
+        return self.layout.kind(passage) is Role.TABLE
+
+    def _announces(self, passage: int) -> bool:
+        return passage in self.source.read and self.source.text(passage).rstrip().endswith(":")

@@ -17,7 +17,7 @@ from heartwood.db import sql
 from heartwood.models import Organization
 from memory.access import Access
 from memory.models import Explanation
-from memory.recall.outcomes import Candidate, Outcome, Reason
+from memory.recall.outcomes import Candidate, Nuance, Outcome, Reason
 
 _ID = re.compile(r'"([0-9a-f]{32})"')
 EXPIRED_A_TURN = 500
@@ -37,6 +37,7 @@ class KeptCandidate(NamedTuple):
     kind: str | None = None
     successor_id: UUID | None = None
     reader: float | None = None
+    nuance: Nuance | None = None
 
 
 @dataclass(frozen=True)
@@ -100,12 +101,13 @@ def _encode(candidate: Candidate) -> list[object]:
         candidate.kind,
         candidate.successor_id and candidate.successor_id.hex,
         candidate.reader,
+        candidate.nuance,
     ]
 
 
 def _decode(values: list[Any]) -> KeptCandidate:
     note_id, revision, reason, score, keyword, vector, relevant, words, kind, *rest = values
-    successor, reader, *_ = *rest, None
+    successor, reader, nuance, *_ = *rest, None, None
     return KeptCandidate(
         note_id=UUID(note_id),
         revision=revision,
@@ -118,6 +120,7 @@ def _decode(values: list[Any]) -> KeptCandidate:
         kind=kind,
         successor_id=successor and UUID(successor),
         reader=reader,
+        nuance=nuance and Nuance(nuance),
     )
 
 

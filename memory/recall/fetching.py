@@ -9,10 +9,12 @@ from memory.access import Access
 from memory.index.corpus import Corpus
 from memory.index.postings import ABSENT
 from memory.index.table import CLASSES, KINDS, Floats, NoteTable, id_key
-from memory.recall.excerpts import OPENING_CHARS, Excerpt, excerpt_of
 from memory.recall.outcomes import Candidate, Reason, Scored
+from memory.recall.sources import OPENING_CHARS, source_of
 from memory.text.passages import WHOLE_NOTE_CHARS
 from memory.text.words import count_words
+
+PASSAGES_KEPT = 2
 
 # By revision, not by note: the text is then the one that was authorized and scored.
 _REVISIONS = f"""
@@ -34,7 +36,6 @@ def fetch(
     ranked: Sequence[Scored],
     *,
     passage_scores: Floats,
-    budget_words: int | None,
 ) -> list[Candidate]:
     notes = corpus.notes
     successors = {
@@ -50,17 +51,16 @@ def fetch(
         row = scored.row
         if (revision := stored.get(row)) is None:
             continue  # Erased a moment ago.
-        excerpt: Excerpt | None = Excerpt(revision.opening, (revision.opening,), partial=False)
+        source, passages = None, [revision.opening]
         if len(revision.opening) > WHOLE_NOTE_CHARS:
-            excerpt = excerpt_of(
-                notes.revision_id(row),
-                revision.opening,
-                spans=corpus.spans_of(row),
-                scores=passage_scores[corpus.passages_of(row)],
-                budget_words=budget_words,
+            spans, roles = corpus.layout_of(row)
+            scores = passage_scores[corpus.passages_of(row)]
+            source = source_of(
+                notes.revision_id(row), revision.opening, spans=spans, roles=roles, scores=scores
             )
-        if excerpt is None:
-            continue
+            if source is None:
+                continue
+            passages = list(map(source.labelled, source.best[:PASSAGES_KEPT]))
         successor = stored.get(successors.get(row, ABSENT))
         candidates.append(
             Candidate(
@@ -69,12 +69,13 @@ def fetch(
                 revision=revision.number,
                 title=revision.title,
                 opening=revision.opening,
-                text=excerpt.text,
-                snippet=excerpt.passages[0],
-                passages=excerpt.passages,
-                partial=excerpt.partial,
+                text=passages[0],
+                snippet=passages[0],
+                passages=tuple(passages),
+                source=source,
+                partial=source is not None,
                 is_turn=bool(notes.value("speaker", row)),
-                words=count_words(excerpt.text),
+                words=count_words(passages[0]),
                 space=slugs[notes.value("space", row)],
                 note_class=CLASSES[notes.value("class", row)],
                 kind=KINDS[notes.value("kind", row)],

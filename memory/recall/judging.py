@@ -8,8 +8,8 @@ from judge.models import Policy
 from judge.ranking import judge_recall
 from memory.access import Access
 from memory.models import Revision
-from memory.recall.excerpts import OPENING_CHARS
 from memory.recall.outcomes import Candidate, Reason
+from memory.recall.sources import OPENING_CHARS
 
 # Packing comes after the judge, so what it drops was still a candidate.
 STILL_IN = (None, Reason.RANK, Reason.BUDGET)
@@ -36,7 +36,11 @@ def judge(
 
 def for_the_judge(candidates: Sequence[Candidate]) -> list[values.JudgeCandidate]:
     """The best of those that passed access, the filters and the relevance floor."""
-    eligible = [each for each in candidates if each.relevant and each.reason in STILL_IN]
+    eligible = [
+        each
+        for each in candidates
+        if each.relevant and each.reason in STILL_IN and not each.is_copy
+    ]
     return [
         values.JudgeCandidate(
             note_id=each.note_id,

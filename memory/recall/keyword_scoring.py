@@ -3,7 +3,8 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import chain
 from uuid import UUID
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 from memory.index.corpus import Corpus
 from memory.index.postings import Rows
 from memory.index.table import Floats, Mask
-from memory.text.keywords import Identifier, QueryTerms
+from memory.text.identifiers import abbreviations, hash_shape
+from memory.text.keywords import Identifier, QueryTerms, note_terms
 
 K1 = 1.2
 B = 0.5
@@ -26,6 +28,8 @@ class KeywordScores:
     notes: Floats
     # The share of the query's words, weighted by rarity, that each passage holds.
     passage_coverage: Floats
+    # The same, but a word counts less the more often its note has it. It tells passages apart.
+    passage_focus: Floats
     # By term: how rare it is, and the notes that hold it, in order.
     rarities: dict[str, float]
     holders: dict[str, Rows]
@@ -35,6 +39,7 @@ def score_keywords(corpus: Corpus, query: QueryTerms) -> KeywordScores:
     bm25 = np.zeros(len(corpus), dtype=np.float32)
     coverage = np.zeros(len(corpus), dtype=np.float32)
     passage_coverage = np.zeros(len(corpus.note_of_passage), dtype=np.float32)
+    passage_focus = np.zeros_like(passage_coverage)
     rarities, holders = {}, {}
     for term, (passages, owners) in corpus.occurrences(query.terms).items():
         rows, counts = _runs(owners)
@@ -45,10 +50,18 @@ def score_keywords(corpus: Corpus, query: QueryTerms) -> KeywordScores:
             np.add.at(bm25, rows, rarity * (K1 + 1) * counts / (counts + damping))
             np.add.at(coverage, rows, np.float32(rarity))
             passage_coverage[passages] += rarity  # A repeated index adds once.
+            if corpus.has_long_notes:
+                passage_focus[passages] += np.repeat(
+                    rarity / np.sqrt(counts), counts.astype(np.intp)
+                )
     scale = 1 / sum(rarities.values()) if rarities else 0.0
     # One shared word out of five should not outweigh a match in meaning.
     return KeywordScores(
-        bm25 * np.sqrt(coverage) * scale**1.5, passage_coverage * scale, rarities, holders
+        notes=bm25 * np.sqrt(coverage) * scale**1.5,
+        passage_coverage=passage_coverage * scale,
+        passage_focus=passage_focus * scale,
+        rarities=rarities,
+        holders=holders,
     )
 
 
@@ -86,7 +99,11 @@ def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
     for identifier in query.identifiers:
         before = strength.sum()
         exact = notes_with(identifier.whole)
-        look_alike = notes_with(identifier.shape) & ~exact
+        same_shape = notes_with(identifier.shape)
+        if forms := abbreviations(identifier.whole):
+            short, short_hashes = _abbreviating(corpus, forms)
+            exact, same_shape = exact | short, same_shape | short_hashes
+        look_alike = same_shape & ~exact
         as_words = np.logical_and.reduce([notes_with(part) for part in identifier.parts])
         strength += np.where(exact, 1, 0.5 * (as_words & ~look_alike))
         suspect |= look_alike
@@ -98,3 +115,17 @@ def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
     unmatched = strength == 0
     answers = ~unmatched if query.only_identifiers else strength >= 1
     return IdentifierMatches(strength, answers, suspect & unmatched, found)
+
+
+def _abbreviating(corpus: Corpus, forms: list[str]) -> tuple[Mask, Mask]:
+    """The notes with one of a hash's short forms, and those with any hash of such a length."""
+    holds, has_a_hash = np.zeros((2, len(corpus)), dtype=np.bool_)
+    # Its terms include its shape, which another long hash that begins alike does not have.
+    terms = {form: note_terms(form) for form in forms}
+    occurrences = corpus.occurrences(chain(*terms.values(), map(hash_shape, forms)))
+    for form in forms:
+        has_a_hash |= corpus.holding(occurrences[hash_shape(form)])
+        found = sorted((occurrences[term].passages for term in terms[form]), key=len)
+        if len(found[0]):
+            holds[corpus.note_of_passage[reduce(np.intersect1d, found)]] = True
+    return holds, has_a_hash

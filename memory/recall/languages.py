@@ -28,19 +28,19 @@ def with_credit_for_meaning(keywords: Floats, cosines: Floats, embedder: Embedde
     return np.maximum(keywords, CREDIT_FOR_MEANING * (cosines - embedder.profile.floor))
 
 
-def may_be_foreign(query: str, topic: Topic) -> bool:
+def may_be_foreign(topic: Topic) -> bool:
     """Bare keywords show no language. If no note has any of them, they may be in any."""
     if not topic.is_english:
         return True
     is_unknown = bool(topic.words) and topic.unmatched == topic.words
-    return is_unknown and _multilingual_profile() is not None and language_of(query) is None
+    return is_unknown and _multilingual_profile() is not None and language_of(topic.text) is None
 
 
-def is_translation(candidate: Candidate, query: str, topic: Topic) -> bool:
+def is_translation(candidate: Candidate, topic: Topic) -> bool:
     """Whether the model may have matched it across languages, where missing words show nothing."""
     if candidate.vector is None or _multilingual_profile() is None:
         return False
-    asked_in = language_of(query) if may_be_foreign(query, topic) else ENGLISH
+    asked_in = language_of(topic.text) if may_be_foreign(topic) else ENGLISH
     return asked_in != (language_of(candidate.snippet) or ENGLISH)
 
 
@@ -50,9 +50,9 @@ def margin_across(best: Candidate) -> float:
     return ODDS_OF_A_COSINE * ((best.vector or 0) - profile.answers_across_languages)
 
 
-def unmatched_across(query: str, topic: Topic) -> tuple[str, ...]:
+def unmatched_across(topic: Topic) -> tuple[str, ...]:
     """Only a name or a code could have been in a translation. German capitalizes every noun."""
-    has_capital_nouns = language_of(query) == GERMAN
+    has_capital_nouns = language_of(topic.text) == GERMAN
     names = {word.spelling for word in topic.unmatched if word.is_name and word.spelling.isascii()}
     return tuple(
         each

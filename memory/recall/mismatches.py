@@ -6,17 +6,18 @@ from memory.recall.signs import Genre, genre_of
 from memory.recall.topic import Topic
 
 
-def is_about_something_else(best: Candidate, query: str, topic: Topic) -> bool:
+def is_about_something_else(best: Candidate, topic: Topic) -> bool:
     return (
-        _answers_another_question(best, query, topic)
-        or (_is_about_another_name(best, topic) and not is_translation(best, query, topic))
+        _answers_another_question(best, topic)
+        or (_is_about_another_name(best, topic) and not is_translation(best, topic))
         or _is_another_speakers(best, topic)
+        or (topic.timely is not None and not topic.timely[best.row])
     )
 
 
-def _answers_another_question(best: Candidate, query: str, topic: Topic) -> bool:
+def _answers_another_question(best: Candidate, topic: Topic) -> bool:
     """Two questions that open alike are close in meaning to the model, whatever they ask."""
-    opens_alike = best.title.lower().split()[:1] == query.lower().split()[:1]
+    opens_alike = best.title.lower().split()[:1] == topic.text.lower().split()[:1]
     lacks_all = bool(topic.words) and topic.lacking_in(best.row) == topic.words
     return opens_alike and best.title.endswith("?") and lacks_all
 

@@ -1,5 +1,6 @@
 """What became of each candidate. Replies, explanations and the inspector all show these."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -7,6 +8,8 @@ from uuid import UUID
 
 from heartwood.classification import Level
 from memory.recall.question import Question
+from memory.recall.sources import Source
+from memory.text.periods import Period
 
 DROPPED_SHOWN = 5
 
@@ -30,6 +33,21 @@ class Reason(StrEnum):
 NOT_CURRENT = (Reason.FUTURE, Reason.SUPERSEDED, Reason.EXPIRED)
 
 
+class Nuance(StrEnum):
+    """What `rank` or `budget` means for one note. The reasons are public, and gain no values."""
+
+    COPY = "copy"
+    SERIES = "series"
+    PADDING = "padding"
+
+
+_NUANCES = {
+    Nuance.COPY: "folded into a note with the same text",
+    Nuance.SERIES: "one of many notes that differ only in their numbers",
+    Nuance.PADDING: "a weaker match, and a third of the word budget is spent",
+}
+
+
 class Evidence(StrEnum):
     FOUND = "found"
     FILTERED = "filtered"
@@ -44,6 +62,16 @@ class Support(StrEnum):
     NONE = "none"
 
 
+@dataclass(frozen=True)
+class Correction:
+    """A note's word for one that no note holds. It is not applied if it may be another name."""
+
+    asked: str
+    read_as: str
+    is_applied: bool = True
+    is_a_guess: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scored:
     """A note's local scores, and its outcome so far. `reason` is None while it is still in."""
@@ -54,23 +82,34 @@ class Scored:
     vector: float | None = None
     relevant: bool = True
     reason: Reason | None = None
+    nuance: Nuance | None = None
+    # What was added to `score` for being newer, or by the reader. Support is weighed without it.
+    lift: float = 0.0
+    series: int = 0  # Shared by notes that differ only in their numbers.
+    copies: int = 0  # The notes with the same text that were folded into this one.
+
+    @property
+    def is_copy(self) -> bool:
+        return self.nuance is Nuance.COPY
 
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate(Scored):
-    """A scored note with its text. `text` is the whole body, or if `partial` its best passages."""
+    """A scored note with its text. `text` is the whole body, or if `partial` its best passages.
+
+    A long note has a `source`, from which packing cuts as much as there is room for.
+    """
 
     note_id: UUID
     revision: int = 1
     title: str
     text: str
-    opening: str = ""  # The body, up to `excerpts.OPENING_CHARS`.
+    opening: str = ""  # The body, up to `sources.OPENING_CHARS`.
     snippet: str = ""
-    passages: tuple[str, ...] = ()  # Those that `text` holds, best first.
+    passages: tuple[str, ...] = ()  # The best few, best first.
+    source: Source | None = None
     is_turn: bool = False  # Of a conversation.
-    # The reader's score, if it read the note, and what that added to `score`.
-    reader: float | None = None
-    lift: float = 0.0
+    reader: float | None = None  # Its score, if it read the note.
     partial: bool = False
     words: int
     space: str = ""
@@ -84,8 +123,16 @@ class Candidate(Scored):
 
 
 def describe(
-    reason: Reason, question: Question, *, kind: str, note_class: str, successor_title: str
+    reason: Reason,
+    question: Question,
+    *,
+    nuance: Nuance | None,
+    kind: str,
+    note_class: str,
+    successor_title: str,
 ) -> str:
+    if nuance:
+        return _NUANCES[nuance]
     match reason:
         case Reason.SUPERSEDED if successor_title:
             return f'superseded by "{successor_title}"'
@@ -119,6 +166,8 @@ class Outcome:
     # Where `support` was weighed: how far above or below the line for strong, in log-odds.
     margin: float | None = None
     unmatched: tuple[str, ...] = ()
+    periods: Sequence[Period] = ()
+    corrections: Sequence[Correction] = ()  # Those that were applied.
     warnings: tuple[str, ...] = ()
 
     @property
@@ -127,17 +176,26 @@ class Outcome:
 
     @property
     def dropped(self) -> list[Candidate]:
-        """The best few relevant notes that were left out. A dropped best match is always one."""
+        """The best few relevant notes left out, copies last. A dropped best match is always one."""
         dropped = [each for each in self.candidates if each.relevant and each.reason]
+        dropped.sort(key=lambda each: each.is_copy)
         shown = dropped[:DROPPED_SHOWN]
         if self.best_match in dropped[DROPPED_SHOWN:]:
             shown[-1] = self.best_match
         return shown
 
+    def gives(self, candidate: Candidate) -> bool:
+        """Whether the caller gets its text, from itself or from the note that stands for it."""
+        return candidate.reason is None or any(
+            (each.series, each.opening.split()) == (candidate.series, candidate.opening.split())
+            for each in (self.results if candidate.is_copy else ())
+        )
+
     def detail(self, candidate: Candidate) -> str | None:
         return candidate.reason and describe(
             candidate.reason,
             self.question,
+            nuance=candidate.nuance,
             kind=candidate.kind,
             note_class=candidate.note_class,
             successor_title=candidate.successor_title,

@@ -1,11 +1,22 @@
 """The pack stage: take the top k, fit them into the word budget, and weigh the evidence."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from uuid import UUID
 
-from memory.recall.outcomes import NOT_CURRENT, Candidate, Evidence, Outcome, Reason
+from memory.recall.excerpts import Room, excerpt_of
+from memory.recall.outcomes import NOT_CURRENT, Candidate, Evidence, Nuance, Outcome, Reason
 from memory.recall.question import Question
+from memory.recall.repeats import places_for_a_series
+from memory.text.words import count_words
+
+FIRST_ROOM = Room(usual=250, at_most=600)
+LATER_ROOM = Room(usual=100, at_most=160)
+# A long note with less than this share of the best score is padding, which may fill a reply only
+# up to this part of its budget.
+RIVAL_SHARE = 0.9
+PADDED_PART = 3
 
 
 def pack(
@@ -17,24 +28,63 @@ def pack(
         (candidate for candidate in candidates if candidate.reason is None),
         key=lambda candidate: places.get(candidate.note_id, len(places)),
     )
-    reasons = dict.fromkeys((each.note_id for each in eligible[question.top_k :]), Reason.RANK)
-    results = []
-    words_used = 0
-    for candidate in eligible[: question.top_k]:
-        if question.budget_words is None or words_used + candidate.words <= question.budget_words:
-            results.append(candidate)
-            words_used += candidate.words
-        else:
-            reasons[candidate.note_id] = Reason.BUDGET
+    top = _top(eligible, question.top_k)
+    fitted = {each.note_id: each for each in _fitted(top, question.budget_words)}
+    within_k = {each.note_id for each in eligible[: question.top_k]}
 
-    settled = [
-        replace(each, reason=reasons[each.note_id]) if each.note_id in reasons else each
-        for each in candidates
-    ]
+    def settle(each: Candidate) -> Candidate:
+        if each.reason or each.note_id in fitted:
+            return fitted.get(each.note_id, each)
+        nuance = Nuance.SERIES if each.note_id in within_k else None
+        return replace(each, reason=Reason.RANK, nuance=nuance)
+
+    settled = list(map(settle, candidates))
+    results = [each for each in fitted.values() if each.reason is None]
     best = next(
         (each for each in settled if each.relevant and each.reason not in NOT_CURRENT), None
     )
     return Outcome(question, _evidence(best, results), settled, results, best)
+
+
+def budget_needed(candidate: Candidate, words_before: int) -> int:
+    """The least budget at which one that was dropped for the budget would fit, as it is cut now."""
+    return (words_before + candidate.words) * (PADDED_PART if candidate.nuance else 1)
+
+
+def _top(eligible: list[Candidate], count: int) -> list[Candidate]:
+    """One series fills the last places only if nothing else wants them."""
+    seen: Counter[int] = Counter()
+    surplus = set()
+    for each in eligible:
+        seen[each.series] += 1
+        if each.series and seen[each.series] > places_for_a_series(count):
+            surplus.add(each.note_id)
+    chosen = sorted(range(len(eligible)), key=lambda place: eligible[place].note_id in surplus)
+    return [eligible[place] for place in sorted(chosen[:count])]
+
+
+def _fitted(top: list[Candidate], budget: int | None) -> list[Candidate]:
+    """Each is cut to its room. One that does not fit is skipped, and packing goes on."""
+    fitted, used = [], 0
+    for place, candidate in enumerate(top):
+        room = LATER_ROOM if place else FIRST_ROOM
+        each = _cut(candidate, room if budget is None else room.within(budget - used))
+        is_padding = each.source is not None and each.score < RIVAL_SHARE * top[0].score
+        if budget is not None and is_padding and PADDED_PART * (used + each.words) > budget:
+            each = replace(each, reason=Reason.BUDGET, nuance=Nuance.PADDING)
+        elif budget is not None and used + each.words > budget:
+            each = replace(each, reason=Reason.BUDGET)
+        else:
+            used += each.words
+        fitted.append(each)
+    return fitted
+
+
+def _cut(candidate: Candidate, room: Room) -> Candidate:
+    if candidate.source is None:
+        return candidate
+    text, partial = excerpt_of(candidate.source, room)
+    return replace(candidate, text=text, partial=partial, words=count_words(text))
 
 
 def _evidence(best_match: Candidate | None, results: list[Candidate]) -> Evidence:

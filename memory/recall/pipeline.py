@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from django.db import transaction
@@ -27,15 +28,14 @@ from memory.recall.fetching import fetch
 from memory.recall.filtering import is_current, screen
 from memory.recall.judging import judge
 from memory.recall.languages import ENGLISH_MODEL
+from memory.recall.matching import Matcher
 from memory.recall.outcomes import Candidate, Outcome
 from memory.recall.packing import pack
 from memory.recall.question import Effort, Question
 from memory.recall.ranking import rank
 from memory.recall.reading import Reading, reading_of, reorder
-from memory.recall.scoring import score
 from memory.recall.support import weigh
 from memory.recall.topic import Topic, topic_of_nothing
-from memory.text.languages import may_be_english
 
 
 @dataclass(frozen=True)
@@ -120,28 +120,24 @@ def shortlist(
 ) -> Shortlist:
     filters, embedder, now = question.filters, current_embedder(), now or timezone.now()
     corpus = readable_corpus(access, filters.space, embedder)
-    warnings = tuple(_warnings(corpus, embedder, question))
+    moment = (filters.as_of or now).astimezone(ZoneInfo(question.timezone or access.timezone))
     if not len(corpus):
-        return Shortlist([], topic_of_nothing(question.query), None, warnings)
+        topic = topic_of_nothing(question.query, moment)
+        return Shortlist([], topic, None, tuple(_warnings(corpus, embedder, question, topic)))
     verdicts = screen(corpus.notes, filters, now, in_the_past=in_the_past)
-    scores, passage_scores, topic = score(
-        corpus,
-        question.query,
-        embedder=embedder,
-        current=is_current(verdicts),
-        now=filters.as_of or now,
-    )
+    found = Matcher(access, corpus, embedder, is_current(verdicts), moment).match(question.query)
+    scores, topic = found.scores, found.topic
     if question.is_small_talk:
-        scores = replace(scores, relevant=np.zeros_like(scores.relevant))
+        scores, topic = replace(scores, relevant=np.zeros_like(scores.relevant)), Topic(text="")
     also_rows = [row for row in map(corpus.notes.row_of, also) if row is not None]
     ranked = rank(corpus.notes, scores, verdicts, question, also_rows)
-    candidates = fetch(
-        access, corpus, ranked, passage_scores=passage_scores, budget_words=question.budget_words
-    )
-    reading = reading_of(question.query, topic)
-    if reading and question.effort is Effort.CAREFUL:
+    candidates = fetch(access, corpus, ranked, passage_scores=found.passage_scores)
+    reading = reading_of(topic)
+    if reading and question.effort is Effort.CAREFUL and not topic.wants_newest:
         candidates = reorder(candidates, reading)
-    return Shortlist(candidates, topic, reading, warnings)
+    return Shortlist(
+        candidates, topic, reading, tuple(_warnings(corpus, embedder, question, topic))
+    )
 
 
 def _settle(found: Shortlist, question: Question, judged_order: Sequence[UUID] = ()) -> Outcome:
@@ -149,13 +145,15 @@ def _settle(found: Shortlist, question: Question, judged_order: Sequence[UUID] =
     return weigh(replace(packed, warnings=found.warnings), found.topic, found.reading)
 
 
-def _warnings(corpus: Corpus, embedder: Embedder | None, question: Question) -> Iterator[str]:
+def _warnings(
+    corpus: Corpus, embedder: Embedder | None, question: Question, topic: Topic
+) -> Iterator[str]:
     if embedder is None:
         yield KEYWORDS_ONLY
     elif waiting := len(corpus) - int(corpus.embedded.sum()):
         notes = "1 note is" if waiting == 1 else f"{waiting} notes are"
         yield f"{notes} still being embedded, and can be found only by keyword for now."
-    if embedder and embedder.reads_only_english and not may_be_english(question.query):
+    if embedder and embedder.reads_only_english and not topic.is_english:
         yield ENGLISH_MODEL
     if question.effort is Effort.CAREFUL and current_reader() is None:
         yield NO_READER

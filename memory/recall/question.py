@@ -47,6 +47,7 @@ class Question:
     budget_words: int | None = DEFAULT_BUDGET_WORDS
     on_missing: OnMissing = OnMissing.REPORT
     effort: Effort = Effort.NORMAL
+    timezone: str = ""  # For the dates in the query, if it is not the member's own.
 
     @property
     def is_small_talk(self) -> bool:

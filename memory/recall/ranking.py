@@ -1,15 +1,16 @@
 """The rank stage: the few notes worth reading from the database, best first."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 
 from judge.values import MAX_CANDIDATES
 from memory.index.table import Mask, NoteTable
 from memory.recall.filtering import PASSED, REASONS, Verdicts, is_current
-from memory.recall.outcomes import DROPPED_SHOWN, Reason, Scored
+from memory.recall.outcomes import DROPPED_SHOWN, Nuance, Reason, Scored
 from memory.recall.question import OnMissing, Question
+from memory.recall.repeats import repeats_among, series_of
 from memory.recall.scoring import Scores
 
 NEAR_MISSES = 3
@@ -25,7 +26,7 @@ def rank(
     scores: Scores,
     verdicts: Verdicts,
     question: Question,
-    also: Iterable[int] = (),
+    also: Collection[int] = (),
 ) -> list[Scored]:
     """The best that passed, the best that were dropped, the nearest misses, and rows in `also`."""
 
@@ -49,8 +50,21 @@ def rank(
         question.on_missing is OnMissing.CLOSEST
         and not (scores.relevant & is_current(verdicts)).any()
     )
+    wanted = scores.relevant & passed
+    top = best(wanted, shortlist_size(question))
+    series = {row: series_of(notes, row) for row in top}
+    repeats = None
+    # Mostly nothing repeats, and the best few show that without a pass over all the notes.
+    if also or len(set(in_series := list(filter(None, series.values())))) < len(in_series):
+        is_recall = question.budget_words is not None
+        repeats = repeats_among(notes, wanted, scores.final, top_k=question.top_k, fold=is_recall)
+        top = [
+            *best(wanted & ~repeats.folded, shortlist_size(question)),
+            *best(wanted & ~repeats.folded & ~repeats.surplus, question.top_k),
+            *best(repeats.folded, DROPPED_SHOWN),
+        ]
     rows = {
-        *best(scores.relevant & passed, shortlist_size(question)),
+        *top,
         *best(dropped, DROPPED_SHOWN),
         *best(dropped & is_current(verdicts), 1),
         *best(passed & ~scores.relevant, question.top_k if use_closest else NEAR_MISSES),
@@ -63,6 +77,7 @@ def rank(
     for row in sorted(newest_first, key=scores.final.item, reverse=True):
         relevant, vector = scores.relevant.item(row), scores.vector.item(row)
         below_floor = None if relevant or use_closest else Reason.IRRELEVANT
+        is_copy = repeats is not None and repeats.folded.item(row)
         ranked.append(
             Scored(
                 row=row,
@@ -70,7 +85,11 @@ def rank(
                 keyword=round(scores.keyword.item(row), 6),
                 vector=None if math.isnan(vector) else round(vector, 6),
                 relevant=relevant,
-                reason=REASONS[verdicts.item(row)] or below_floor,
+                reason=Reason.RANK if is_copy else REASONS[verdicts.item(row)] or below_floor,
+                nuance=Nuance.COPY if is_copy else None,
+                lift=0 if scores.lift is None else round(scores.lift.item(row), 6),
+                series=series[row] if row in series else series_of(notes, row),
+                copies=repeats.copies.item(row) if repeats else 0,
             )
         )
     return ranked

@@ -50,14 +50,14 @@ def _lift(reader: float) -> float:
     return round(READER_WEIGHT * max(reader - LOWEST_SCORE, 0), 6)
 
 
-def reading_of(query: str, topic: Topic) -> Reading | None:
+def reading_of(topic: Topic) -> Reading | None:
     """None without a reader, for a language that it does not know, and for a plain look-up."""
     reader = current_reader()
     if reader is None or topic.is_look_up:
         return None
-    if reader.reads_only_english and may_be_foreign(query, topic):
+    if reader.reads_only_english and may_be_foreign(topic):
         return None
-    return Reading(reader, query)
+    return Reading(reader, topic.text)
 
 
 def reorder(
@@ -67,12 +67,17 @@ def reorder(
 
     A reading only adds to a score, so the notes that were read stay above the others.
     """
-    eligible = [each for each in candidates if each.relevant and each.reason not in NOT_CURRENT]
+    eligible = [
+        each
+        for each in candidates
+        if each.relevant and each.reason not in NOT_CURRENT and not each.is_copy
+    ]
     read, highest = {}, 0.0
     for each in reversed(eligible[:count]):
         reader = reading.score(each) if reading.can_read(each) else None
         # A note in a language that it does not know stays ahead of those that it led.
         lift = highest if reader is None else _lift(reader)
         highest = max(highest, lift)
-        read[each.row] = replace(each, reader=reader, lift=lift, score=round(each.score + lift, 6))
+        score = round(each.score + lift, 6)
+        read[each.row] = replace(each, reader=reader, lift=each.lift + lift, score=score)
     return sorted((read.get(each.row, each) for each in candidates), key=lambda each: -each.score)

@@ -15,6 +15,7 @@ Signs = dict[str, float]
 FACT_CHARS = 240
 LARGEST_LEAD = 0.4
 USUAL_WORDS = 30
+MANY_WORDS = 160
 LONG_NOTE_CHARS = 8000
 
 
@@ -39,9 +40,10 @@ def genre_of(candidate: Candidate) -> Genre:
 
 def signs_of(outcome: Outcome, topic: Topic) -> Signs:
     """It needs a relevant result. All but the scores are read off the best one."""
-    results, query = relevant_results(outcome), outcome.question.query
+    results, query = relevant_results(outcome), topic.text
     best, score = results[0], max(each.score - each.lift for each in results)
-    rivals = sorted((each.score - each.lift for each in outcome.candidates), reverse=True)
+    distinct = [each for each in outcome.candidates if not each.is_copy]
+    rivals = sorted((each.score - each.lift for each in distinct), reverse=True)
     lacking = topic.lacking_in(best.row)
     lacked = topic.share(lacking)
     return {
@@ -59,7 +61,7 @@ def signs_of(outcome: Outcome, topic: Topic) -> Signs:
         "lacks_number": lacks_number(query, best.snippet),
         "lacks_person": lacks_person(query, best.snippet),
         # More text has more chances to look right.
-        "length": math.log(max(best.words, 5) / USUAL_WORDS),
+        "length": math.log(min(max(best.words, 5), MANY_WORDS) / USUAL_WORDS),
         # A passage of a long note leans on the rest, so alone it scores lower.
         "note_length": math.log(
             min(max(len(best.opening), WHOLE_NOTE_CHARS), LONG_NOTE_CHARS) / 1000

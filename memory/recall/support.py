@@ -29,29 +29,49 @@ WEAK_SUPPORT = (
     "These results are on the topic, but may not answer the question. Check them, and say so if "
     "they do not."
 )
+CORRECTED = 'No note holds "{}", so it was read as "{}".'
+NOT_CORRECTED = (
+    'No note holds "{}". One has "{}", which may be another name, and was not looked for.'
+)
 SMALL_TALK = "This message asks for nothing, so nothing was looked for. Put it in quotes to search."
 
 
 def weigh(outcome: Outcome, topic: Topic, reading: Reading | None) -> Outcome:
     if outcome.evidence is Evidence.MISSING and outcome.question.is_small_talk:
         return replace(outcome, warnings=(*outcome.warnings, SMALL_TALK))
-    outcome = replace(outcome, unmatched=topic.unmatched_spellings)
+    outcome = _as_understood(outcome, topic)
     if not relevant_results(outcome):
         return outcome
-    if is_translation(relevant_results(outcome)[0], outcome.question.query, topic):
-        outcome = replace(outcome, unmatched=unmatched_across(outcome.question.query, topic))
+    if is_translation(relevant_results(outcome)[0], topic):
+        outcome = replace(outcome, unmatched=unmatched_across(topic))
     if outcome.evidence is Evidence.FILTERED:
         # A better note was left out, so these may be its look-alikes.
         return replace(outcome, support=Support.WEAK)
+    if topic.is_a_guess:
+        return replace(outcome, support=Support.WEAK, warnings=(*outcome.warnings, WEAK_SUPPORT))
     if topic.is_look_up:
         return replace(outcome, support=Support.STRONG)
     outcome, margin = _with_margin(outcome, topic, reading)
-    if is_about_something_else(relevant_results(outcome)[0], outcome.question.query, topic):
+    if is_about_something_else(relevant_results(outcome)[0], topic):
         margin = min(margin, 0)
     if margin > 0:
         return replace(outcome, support=Support.STRONG, margin=margin)
     warnings = (*outcome.warnings, WEAK_SUPPORT)
     return replace(outcome, support=Support.WEAK, margin=margin, warnings=warnings)
+
+
+def _as_understood(outcome: Outcome, topic: Topic) -> Outcome:
+    said = [
+        (CORRECTED if each.is_applied else NOT_CORRECTED).format(each.asked, each.read_as)
+        for each in topic.corrections
+    ]
+    return replace(
+        outcome,
+        unmatched=topic.unmatched_spellings,
+        periods=topic.periods,
+        corrections=[each for each in topic.corrections if each.is_applied],
+        warnings=(*outcome.warnings, *said),
+    )
 
 
 def is_doubtful(outcome: Outcome) -> bool:
@@ -63,7 +83,7 @@ def is_doubtful(outcome: Outcome) -> bool:
 def _with_margin(outcome: Outcome, topic: Topic, reading: Reading | None) -> tuple[Outcome, float]:
     """The outcome comes back with the reader's scores, if it was asked."""
     best = relevant_results(outcome)[0]
-    if is_translation(best, outcome.question.query, topic):
+    if is_translation(best, topic):
         return outcome, margin_across(best)
     genre, signs = genre_of(best), signs_of(outcome, topic)
     margin = _weighted(signs, WEIGHTS[genre]["unread"])

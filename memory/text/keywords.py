@@ -1,7 +1,7 @@
 """Turns text into keywords. There is no query syntax: every character is plain text.
 
 Passages store their keywords as 64-bit keys. Changing what `note_terms` returns therefore needs
-a migration that computes them again.
+a way to compute them again, as `memory/index/upgrading.py` does.
 """
 
 import hashlib
@@ -14,6 +14,7 @@ from Stemmer import Stemmer
 from heartwood.unicode import normalized
 from memory.text.identifiers import (
     NUMBERED_THINGS,
+    camel_case_words,
     is_only_a_name,
     joined,
     other_forms,
@@ -88,7 +89,7 @@ def note_terms(text: str) -> list[str]:
         if len(words) > 1:
             terms.append(_stem(joined(words)))
         terms += other_forms(token, words)
-    return terms
+    return terms + [_stem(word) for word in camel_case_words(text)]
 
 
 def query_terms(query: str) -> QueryTerms:

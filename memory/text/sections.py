@@ -4,22 +4,16 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from heartwood.errors import Invalid, TooLarge
 from heartwood.unicode import normalized
+from memory.text.markdown import HEADINGS, marks_in
 
 # Parsing takes a few seconds for this many.
 MAX_LINES = 100_000
 HEADINGS_SHOWN = 30
 HEADING_CHARS_SHOWN = 100
 
-# Lines as Markdown counts them. str.splitlines also breaks at form feeds and the like.
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_MARKDOWN = MarkdownIt("commonmark")
 _MARKUP = re.compile(r"\]\([^()\s]*\)|[*_`\[\]]")
 
 
@@ -58,31 +52,18 @@ class Section:
         return not rest
 
 
-class _OnlyHeadings(list[Token]):
-    """The tokens of a long list would take hundreds of times its size. A heading has three."""
-
-    def append(self, token: Token) -> None:
-        is_heading = token.type == "heading_open" and token.level == 0
-        if is_heading or len(self) % 3:
-            super().append(token)
-
-
 def sections_of(body: str, *, instead: str) -> list[Section]:
     """`instead` names what to use where this does not work."""
     if max(map(body.count, "\r\n")) > MAX_LINES:
         raise TooLarge.about("section", f"This works on up to {MAX_LINES:,} lines. Use {instead}.")
-    tokens = _OnlyHeadings()
-    # A byte order mark would hide the first heading.
-    source = body.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    _MARKDOWN.block.parse(source, _MARKDOWN, {}, tokens)
-    offsets = [0, *accumulate(len(line[0]) for line in _LINE.finditer(body))]
     sections: list[Section] = []
-    for opening, text in zip(tokens[::3], tokens[1::3], strict=True):
-        level, (start, content_start) = int(opening.tag[1]), (offsets[n] for n in opening.map or ())
+    for mark in marks_in(body, HEADINGS):
         parent = sections[-1] if sections else None
-        while parent and parent.level >= level:
-            parent.end, parent = start, parent.parent
-        sections.append(Section(level, text.content, parent, start, content_start, len(body)))
+        while parent and parent.level >= mark.role:
+            parent.end, parent = mark.start, parent.parent
+        sections.append(
+            Section(mark.role, mark.heading, parent, mark.start, mark.heading_end, len(body))
+        )
     return sections
 
 

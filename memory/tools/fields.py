@@ -11,6 +11,7 @@ from uuid import UUID
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
+from heartwood.timezones import timezone_named
 from memory.notes.revisions import YEARS
 from memory.text.bodies import unstorable
 from memory.text.json_size import MAX_VALUES, has_more_values
@@ -37,6 +38,13 @@ class Slug(Text):
 
     def to_internal_value(self, data: Any) -> str:
         return super().to_internal_value(data).lower()
+
+
+class TimeZone(Text):
+    def to_internal_value(self, data: Any) -> str:
+        if name := timezone_named(super().to_internal_value(data)):
+            return name
+        raise ValidationError("Use an IANA name, such as Europe/Berlin or America/New_York.")
 
 
 class Id(serializers.UUIDField):

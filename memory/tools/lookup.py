@@ -140,6 +140,7 @@ class Identity(Shape):
     clearance = serializers.ChoiceField(Level.labels)
     spaces = strings(help_text="The spaces that you may read.")
     writable_spaces = strings()
+    timezone = serializers.CharField(help_text="The user's, in which a query's dates are read.")
     pending_embeddings = serializers.IntegerField(help_text="Notes found only by keyword so far.")
 
 
@@ -156,5 +157,6 @@ def whoami(access: Access, arguments: dict[str, Any]) -> object:
         "clearance": access.actor.clearance.label,
         "spaces": [space.slug for space in access.spaces],
         "writable_spaces": [space.slug for space in access.spaces if space.can_write],
+        "timezone": access.timezone,
         "pending_embeddings": waiting.count(),
     }

@@ -37,6 +37,7 @@ class RecallSettings(Shape):
     budget_words = serializers.IntegerField()
     on_missing = serializers.ChoiceField([choice.value for choice in OnMissing])
     effort = serializers.ChoiceField([choice.value for choice in Effort])
+    timezone = serializers.CharField(help_text="Empty if it was the user's own.")
 
 
 class ExplainedCandidate(Shape):

@@ -19,7 +19,7 @@ from memory.recall.question import (
     Question,
 )
 from memory.tools.arguments import FilterArguments, Shape, filters_in
-from memory.tools.fields import Choice, Text
+from memory.tools.fields import Choice, Text, TimeZone
 from memory.tools.results import NoteSummary, strings
 from memory.tools.tool import tool
 
@@ -31,6 +31,11 @@ class QueryArguments(FilterArguments):
         default=Effort.NORMAL,
         help_text="careful has a local model read the best notes: a better order and a surer "
         "support, in about ten times as long.",
+    )
+    timezone = TimeZone(
+        required=False,
+        help_text="An IANA name such as Europe/Berlin, for dates in the query such as yesterday. "
+        "Default: the user's setting, else UTC.",
     )
 
 
@@ -68,6 +73,7 @@ class RecallHit(NoteSummary):
     partial = serializers.BooleanField(  # type: ignore[assignment]
         help_text="True if the text is passages of a long note."
     )
+    copies = serializers.IntegerField(help_text="How many more notes have this very text.")
     ranker = serializers.ChoiceField(["local", "jev"])
     decision_id = serializers.UUIDField(allow_null=True)
 
@@ -79,6 +85,17 @@ class Dropped(Shape):
     detail = serializers.CharField()
 
 
+class NamedPeriod(Shape):
+    text = serializers.CharField(help_text="The query's words for it.")
+    start = serializers.DateTimeField(allow_null=True, help_text="Null for all before the end.")
+    end = serializers.DateTimeField(help_text="The first moment after it.")
+
+
+class CorrectedWord(Shape):
+    asked = serializers.CharField()
+    read_as = serializers.CharField()
+
+
 class Findings(Shape):
     evidence = serializers.ChoiceField([evidence.value for evidence in Evidence])
     support = serializers.ChoiceField(
@@ -87,6 +104,8 @@ class Findings(Shape):
         "may not answer it. none: nothing relevant is returned.",
     )
     unmatched = strings(help_text="The query's names and distinctive words that no note holds.")
+    periods = NamedPeriod(many=True, help_text="The times that the query was taken to name.")
+    corrections = CorrectedWord(many=True, help_text="Words that were read as a note's words.")
     dropped = Dropped(many=True, help_text="The best few relevant notes that were left out.")
     warnings = strings()
 
@@ -116,6 +135,7 @@ def search(access: Access, arguments: dict[str, Any]) -> object:
         top_k=arguments["limit"],
         budget_words=None,
         effort=arguments["effort"],
+        timezone=arguments.get("timezone", ""),
     )
     retrieval_id, outcome = pipeline.search(access=access, question=question)
     return _findings(outcome) | {"retrieval_id": retrieval_id, "results": outcome.results}
@@ -143,6 +163,7 @@ def recall(access: Access, arguments: dict[str, Any]) -> object:
         budget_words=arguments["budget_words"],
         on_missing=arguments["on_missing"],
         effort=arguments["effort"],
+        timezone=arguments.get("timezone", ""),
     )
     done = pipeline.recall(access=access, question=question)
     ranked_by = {"ranker": done.judgement.ranker, "decision_id": done.judgement.decision_id}
@@ -159,6 +180,16 @@ def _findings(outcome: Outcome) -> dict[str, object]:
         "evidence": outcome.evidence,
         "support": outcome.support,
         "unmatched": outcome.unmatched,
+        # As text, so that they keep the offset of the zone in which they were read.
+        "periods": [
+            {
+                "text": each.text,
+                "start": each.start and each.start.isoformat(),
+                "end": each.end.isoformat(),
+            }
+            for each in outcome.periods
+        ],
+        "corrections": outcome.corrections,
         "dropped": [vars(each) | {"detail": outcome.detail(each)} for each in outcome.dropped],
         "warnings": outcome.warnings,
     }

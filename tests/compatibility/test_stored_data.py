@@ -83,6 +83,17 @@ def test_agents_get_what_they_got_and_the_chain_goes_on(upgraded, release, facts
     upgraded.manage("verify_chain")
 
 
+def test_its_notes_are_split_again_while_it_serves(upgraded):
+    old = "from memory.models import Passage; print(Passage.objects.filter(role=0).count())"
+    assert int(recording.shell(upgraded, old)) > 0
+
+    agent = HttpAgent(seeded.token("coder"), upgraded.serve().url)
+
+    eventually(lambda: int(recording.shell(upgraded, old)) == 0, "the new passages")
+    assert "peanuts" in agent.recall(query="food intolerances")["results"][0]["text"]
+    upgraded.manage("verify_chain")
+
+
 def test_the_console_shows_what_was_kept(upgraded, facts):
     console = Console(upgraded.serve(), "ada")
 

@@ -34,7 +34,7 @@ from tests.support.forms import OpenForm
 from tests.support.people import Person
 
 CHANGE_NO_RIGHTS_OR_LABELS = {
-    *("login", "logout", "password_change", "set_password", "switch_organization"),
+    *("login", "logout", "password_change", "set_password", "switch_organization", "timezone"),
     *("notes", "trash", "note_revisions", "note_preview", "transfer_download"),
     *("inspector", "inspector_lesson", "checks", "run_checks", "delete_check"),
     *("blind_spot_check", "blind_spot_dismiss", "blind_spot_restore", "blind_spot_vouch"),

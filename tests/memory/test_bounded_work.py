@@ -183,7 +183,7 @@ def test_what_stands_inside_strings_is_not_counted_as_values(texts):
 def test_a_recall_reads_only_the_passages_of_a_long_note(agent, unembedded):
     filler = "é" * 300 + "\n\n"
     answer = "The lighthouse key hangs behind the kitchen door of the keeper's house."
-    notes = [write(agent, f"{filler * 1500}{answer}\n\n{filler}") for _ in range(3)]
+    notes = [write(agent, f"{filler * 1500}{answer}\n\n{filler}{n}") for n in range(3)]
     reply = agent.recall(query="lighthouse key")
 
     peak = peak_bytes(lambda: agent.recall(query="lighthouse key"))

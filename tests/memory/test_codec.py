@@ -28,6 +28,7 @@ QUESTION = {
     "budget_words": st.sampled_from([None, 1, 1500]),
     "on_missing": st.sampled_from(OnMissing),
     "effort": st.sampled_from(Effort),
+    "timezone": st.sampled_from(["", "Asia/Tokyo"]),
 }
 
 

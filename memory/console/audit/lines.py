@@ -36,6 +36,7 @@ _SETTING_WORDS = {
     "budget_words": "budget {:,} words",
     "on_missing": "the closest notes if none is relevant",
     "effort": "{} effort",
+    "timezone": "time zone {}",
 }
 
 

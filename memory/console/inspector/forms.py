@@ -21,14 +21,15 @@ from memory.recall.question import (
     OnMissing,
     Question,
 )
-from memory.tools.arguments import FilterArguments, filters_in
+from memory.tools.arguments import filters_in
+from memory.tools.recall import QueryArguments
 
 ON_MISSING = {
     OnMissing.REPORT.value: "Report missing evidence",
     OnMissing.CLOSEST.value: "Use the closest memory",
 }
 EFFORTS = {"": "Normal", Effort.CAREFUL.value: "Careful: the reader re-orders"}
-MORE_FILTERS = ("space", "note_class", "category", "tags", "as_of")
+MORE_FILTERS = ("space", "note_class", "category", "tags", "as_of", "timezone")
 
 
 class WholeNumber(forms.IntegerField):
@@ -65,7 +66,7 @@ class ToolArgument(forms.CharField):
         if not (text := super().clean(value)):
             return None
         try:
-            return FilterArguments().fields[self.argument].run_validation(text)
+            return QueryArguments().fields[self.argument].run_validation(text)
         except serializers.ValidationError as error:
             detail: Any = error.detail
             problems = next(iter(detail.values())) if isinstance(detail, dict) else detail
@@ -105,6 +106,7 @@ class SettingsForm(forms.Form):
             budget_words=given["budget_words"],
             on_missing=given["on_missing"],
             effort=given.get("effort") or Effort.NORMAL,
+            timezone=given.get("timezone") or "",
         )
 
 
@@ -124,6 +126,7 @@ class InspectorForm(SettingsForm, ChangeForm):
     category = ToolArgument("category", "any", label="Category")
     tags = ToolArgument("tags", "ops, database", label="Tags")
     as_of = ToolArgument("as_of", "2026-03-01", label="As of")
+    timezone = ToolArgument("timezone", "your own", label="Time zone")
     find = forms.CharField(
         label="Find a note",
         max_length=MAX_QUERY_CHARS,
@@ -173,6 +176,7 @@ def values_of(question: Question) -> dict[str, str]:
         "max_age_days": filters.max_age_days,
         "include_superseded": "on" if filters.include_superseded else "",
         "as_of": filters.as_of and filters.as_of.isoformat().replace("+00:00", "Z"),
+        "timezone": question.timezone,
         "top_k": question.top_k,
         "budget_words": question.budget_words,
         "on_missing": question.on_missing,

@@ -55,8 +55,9 @@ def _packing(board: Board) -> list[tuple[str, list[BoardNote]]]:
             steps.append((f"Slot {row.slot} takes {row.title} ({words}).", [row]))
         elif row.cause is Reason.BUDGET:
             steps.append(_dropping([row]))
-    if outranked := [row for row in board.rows if row.cause is Reason.RANK]:
-        steps.append(_dropping(outranked))
+    outranked = [row for row in board.rows if row.cause is Reason.RANK]
+    for detail in dict.fromkeys(row.detail for row in outranked):
+        steps.append(_dropping([row for row in outranked if row.detail == detail]))
     return steps or [("Nothing is left to put in the context.", [])]
 
 

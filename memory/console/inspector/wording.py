@@ -42,6 +42,7 @@ _PHRASES = {
     "max_age_days": ("maximum age {}", "any age"),
     "include_superseded": ("include superseded", "leave out superseded"),
     "as_of": ("as of {}", "as of now"),
+    "timezone": ("time zone {}", "your own time zone"),
     "top_k": ("top-k {}", ""),
     "budget_words": ("word budget {}", "no word budget"),
     "effort": ("{} effort", "normal effort"),
@@ -67,6 +68,8 @@ def control_of(row: BoardNote, board: Board) -> str:
 def advice_for(row: BoardNote) -> str:
     if row.cause in _ADVICE:
         return _ADVICE[row.cause]
+    if row.candidate and row.candidate.is_copy:
+        return "Another note with the same text stands for it. Mark that one."
     return _TOO_FAR if row.candidate and not row.candidate.relevant else _NO_SETTING_HELPS
 
 

@@ -36,6 +36,18 @@ def check_recall(*arguments):
     return out.getvalue()
 
 
+def test_a_check_passes_on_a_copy_of_its_note(owner, agent, run_background):
+    check = save(owner, [write(agent, RIGHT)], asker=agent.token.id)
+
+    newer = write(agent, RIGHT)
+    run_background()
+
+    assert [each["note_id"] for each in agent.recall(query=QUESTION)["results"]] == [newer]
+    assert state(check) == "passing"
+    page = owner.console().get(f"/console/inspector/checks/{check.id}/").text
+    assert "Every needed note reached the context" in page
+
+
 def test_a_check_follows_the_notes_and_shows_its_cause_at_home(
     owner, teammate, agent, run_background
 ):

@@ -52,6 +52,7 @@ def test_it_gives_the_query_the_settings_and_each_outcome(agent):
         "budget_words": 1500,
         "on_missing": "report",
         "effort": "normal",
+        "timezone": "",
     }
     dropped, returned = explanation["candidates"]
     assert (dropped["note_id"], dropped["reason"], dropped["position"]) == (right, "age", None)

@@ -31,6 +31,7 @@ def test_a_fact_is_found_by_meaning_as_soon_as_it_is_written(agent):
         "space": "personal",
         "occurred_at": "",
         "partial": False,
+        "copies": 0,
         "ranker": "local",
         "decision_id": None,
     }

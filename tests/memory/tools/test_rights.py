@@ -32,6 +32,7 @@ def test_whoami_gives_the_rights_in_force(owner, org_admin, team):
         "clearance": "internal",
         "spaces": ["handbook", "personal", "team"],
         "writable_spaces": ["personal", "team"],
+        "timezone": "UTC",
         "pending_embeddings": 0,
     }
 

@@ -1,0 +1,124 @@
+"""What a recall reads of a long note, and how parts of that are put together so that cuts show."""
+
+import re
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.index.stretches import read_stretches
+from memory.index.table import Floats
+from memory.recall.layout import Layout
+from memory.text.markdown import Role
+from memory.text.passages import Span
+
+# Of a longer note, only this opening and what surrounds its best passages are read.
+OPENING_CHARS = 10_000
+CHARS_AROUND_BEST = 4000
+CHARS_AROUND_OTHERS = 600
+MOST_PASSAGES = 5
+# A passage with less than this share of the best one's score would be padding.
+WORTH_SHARE = 0.7
+WIDEST_KEPT_SPACE = 100
+
+GAP = "\n\n…\n\n"
+_GAP_WITHIN = {Role.TABLE: "\n| … |\n", Role.CODE: "\n…\n"}
+_FENCE = re.compile(r"`{3,}|~{3,}")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`best` has the passages worth showing, best first. `whole` is None if not all was read."""
+
+    layout: Layout
+    spans: NDArray[np.int32]
+    best: list[int]
+    read: Container[int]
+    text_at: Callable[[Span], str]
+    whole: str | None
+
+    def text(self, passage: int) -> str:
+        return self.text_at(self._span(passage, passage))
+
+    def chars(self, passages: range) -> int:
+        start, end = self._span(passages[0], passages[-1])
+        return end - start
+
+    def labelled(self, passage: int) -> str:
+        """With no more than its nearest heading, and its table's header."""
+        context = self.layout.context(passage)
+        headings = [each for each in context if self.layout.kind(each).is_heading]
+        header = [each for each in context if self.layout.kind(each) is Role.TABLE]
+        return "\n".join(self.text(each).strip() for each in [*headings[-1:], *header, passage])
+
+    def joined(self, passages: Iterable[int]) -> str:
+        """In the note's order."""
+        ordered = sorted(passages)
+        parts = [self.text(ordered[0])]
+        for before, passage in pairwise(ordered):
+            parts += [self._between(before, passage), self.text(passage)]
+        is_cut = ordered[-1] + 1 in self.layout.block(ordered[-1])
+        ending = self._closing(ordered[-1]) or (GAP.rstrip() if is_cut else "")
+        return "".join([*parts, ending])
+
+    def _span(self, first: int, last: int) -> Span:
+        return self.spans.item(first, 0), self.spans.item(last, 1)
+
+    def _between(self, before: int, passage: int) -> str:
+        if passage == before + 1:
+            end, start = self.spans.item(before, 1), self.spans.item(passage, 0)
+            return self.text_at((end, start)) if start - end <= WIDEST_KEPT_SPACE else "\n\n"
+        if passage in self.layout.block(before):
+            return _GAP_WITHIN.get(self.layout.kind(before), GAP)
+        return self._closing(before) + GAP
+
+    def _closing(self, passage: int) -> str:
+        """For a table or a code block that is cut after this passage."""
+        block, kind = self.layout.block(passage), self.layout.kind(passage)
+        if passage == block[-1] or kind not in _GAP_WITHIN:
+            return ""
+        fence = _FENCE.search(self.text(block.start)) if kind is Role.CODE else None
+        return (_GAP_WITHIN[kind] + (fence[0] if fence else "")).rstrip()
+
+
+def source_of(
+    revision_id: UUID,
+    opening: str,
+    *,
+    spans: NDArray[np.int32],
+    roles: NDArray[np.uint8],
+    scores: Floats,
+) -> Source | None:
+    """`spans`, `roles` and `scores` are its passages'. None if it was erased a moment ago."""
+    layout = Layout(roles.tobytes())
+    says_something = (spans[:, 1] > spans[:, 0]) & ~layout.labels
+    best = _best_first(scores, says_something if says_something.any() else spans[:, 1] > 0)
+    if len(opening) < OPENING_CHARS:
+        return Source(
+            layout, spans, best, range(len(spans)), lambda at: opening[slice(*at)], opening
+        )
+    read = set(_worth_reading(layout, spans, best))
+    stretches = [(start, end) for start, end in spans[sorted(read)].tolist()]
+    text_at = read_stretches(revision_id, stretches, bridging=WIDEST_KEPT_SPACE)
+    return text_at and Source(layout, spans, best, read, text_at, None)
+
+
+def _best_first(scores: Floats, among: NDArray[np.bool_]) -> list[int]:
+    passages = np.flatnonzero(among)
+    best: list[int] = passages[
+        np.argsort(-scores[passages], kind="stable")[:MOST_PASSAGES]
+    ].tolist()
+    worth = WORTH_SHARE * max(scores.item(best[0]), 0)
+    return [best[0], *(each for each in best[1:] if scores.item(each) >= worth)]
+
+
+def _worth_reading(layout: Layout, spans: NDArray[np.int32], best: list[int]) -> Iterator[int]:
+    for passage in best:
+        reach = CHARS_AROUND_BEST if passage == best[0] else CHARS_AROUND_OTHERS
+        start, section = spans.item(passage, 0), layout.section(passage)
+        first, end = spans[:, 0].searchsorted([start - reach, start + reach]).tolist()
+        around = range(max(first, section.start), min(end, section.stop))
+        yield from (*layout.context(passage), *layout.context(around.start), *around)
