@@ -33,6 +33,7 @@ FEW_WORDS = 2
 PREFIX_COSINE = 0.35
 INITIALS_COSINE = 0.24
 FITTING_INITIALS_COSINE = 0.12
+TWO_INITIALS_COSINE = 0.35
 
 
 class Corrector:
@@ -105,7 +106,9 @@ class Corrector:
             for words in spelling.phrases_with_initials(typed, line):
                 fits = not others or not others.isdisjoint(note_terms(line))
                 found[words] = FITTING_INITIALS_COSINE if fits else INITIALS_COSINE
-        phrase = self._closest(typed, found if typed[2:] else dict.fromkeys(found, PREFIX_COSINE))
+        phrase = self._closest(
+            typed, found if typed[2:] else dict.fromkeys(found, TWO_INITIALS_COSINE)
+        )
         return Correction(typed, phrase, is_a_guess=True) if phrase else None
 
     def _closest(self, typed: str, forms: dict[str, float]) -> str | None:

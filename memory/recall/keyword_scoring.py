@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import chain
 from uuid import UUID
 
@@ -89,6 +89,11 @@ def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
     suspect = np.full(len(corpus), query.only_identifiers)
     found = set()
     terms = [term for each in query.identifiers for term in (each.whole, each.shape, *each.parts)]
+    # A short form's terms include its shape, which another long hash that begins alike lacks.
+    short_forms = {
+        form: note_terms(form) for each in query.identifiers for form in abbreviations(each.whole)
+    }
+    terms += chain(*short_forms.values(), map(hash_shape, short_forms))
     occurrences = corpus.occurrences(terms) if terms else {}
 
     # Codes of one series share their shape and a part, which most notes may hold.
@@ -100,9 +105,10 @@ def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
         before = strength.sum()
         exact = notes_with(identifier.whole)
         same_shape = notes_with(identifier.shape)
-        if forms := abbreviations(identifier.whole):
-            short, short_hashes = _abbreviating(corpus, forms)
-            exact, same_shape = exact | short, same_shape | short_hashes
+        for form in abbreviations(identifier.whole):
+            same_shape = same_shape | notes_with(hash_shape(form))
+            if len(occurrences[short_forms[form][0]].notes):
+                exact = exact | np.logical_and.reduce(list(map(notes_with, short_forms[form])))
         look_alike = same_shape & ~exact
         as_words = np.logical_and.reduce([notes_with(part) for part in identifier.parts])
         strength += np.where(exact, 1, 0.5 * (as_words & ~look_alike))
@@ -115,17 +121,3 @@ def match_identifiers(corpus: Corpus, query: QueryTerms) -> IdentifierMatches:
     unmatched = strength == 0
     answers = ~unmatched if query.only_identifiers else strength >= 1
     return IdentifierMatches(strength, answers, suspect & unmatched, found)
-
-
-def _abbreviating(corpus: Corpus, forms: list[str]) -> tuple[Mask, Mask]:
-    """The notes with one of a hash's short forms, and those with any hash of such a length."""
-    holds, has_a_hash = np.zeros((2, len(corpus)), dtype=np.bool_)
-    # Its terms include its shape, which another long hash that begins alike does not have.
-    terms = {form: note_terms(form) for form in forms}
-    occurrences = corpus.occurrences(chain(*terms.values(), map(hash_shape, forms)))
-    for form in forms:
-        has_a_hash |= corpus.holding(occurrences[hash_shape(form)])
-        found = sorted((occurrences[term].passages for term in terms[form]), key=len)
-        if len(found[0]):
-            holds[corpus.note_of_passage[reduce(np.intersect1d, found)]] = True
-    return holds, has_a_hash

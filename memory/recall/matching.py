@@ -47,8 +47,13 @@ class Matcher:
         if self._best(alone) >= (0 if stands_alone else self._best(whole)):
             return self._merged(alone, whole)
         # What fits the pasted text need not answer a question that found nothing by itself.
-        topic = replace(whole.topic, is_a_guess=stands_alone)
-        topic = replace(topic, unmatched=alone.topic.unmatched, periods=alone.topic.periods)
+        topic = replace(
+            whole.topic,
+            is_a_guess=stands_alone,
+            unmatched=alone.topic.unmatched,
+            periods=alone.topic.periods,
+            corrections=alone.topic.corrections,
+        )
         return self._merged(replace(whole, topic=topic), alone)
 
     def _question(self, question: str) -> Match:

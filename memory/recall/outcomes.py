@@ -72,7 +72,8 @@ class Correction:
     is_a_guess: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+# Stages copy these two and never change them. Frozen, they would cost a recall 2% more.
+@dataclass(kw_only=True)
 class Scored:
     """A note's local scores, and its outcome so far. `reason` is None while it is still in."""
 
@@ -93,7 +94,7 @@ class Scored:
         return self.nuance is Nuance.COPY
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Candidate(Scored):
     """A scored note with its text. `text` is the whole body, or if `partial` its best passages.
 

@@ -36,7 +36,7 @@ def pack(
         if each.reason or each.note_id in fitted:
             return fitted.get(each.note_id, each)
         nuance = Nuance.SERIES if each.note_id in within_k else None
-        return replace(each, reason=Reason.RANK, nuance=nuance)
+        return Candidate(**vars(each) | {"reason": Reason.RANK, "nuance": nuance})
 
     settled = list(map(settle, candidates))
     results = [each for each in fitted.values() if each.reason is None]

@@ -24,8 +24,7 @@ def places_for_a_series(top_k: int) -> int:
 
 def series_of(notes: NoteTable, row: int) -> int:
     """0 for a note in none. What a speaker says twice means something else each time."""
-    wording = notes.value("wording", row)
-    if not wording or notes.value("speaker", row):
+    if notes.value("speaker", row) or not (wording := notes.value("wording", row)):
         return 0
     return int(wording >> SERIES_SHIFT ^ notes.value("space", row))
 

@@ -27,17 +27,20 @@ NEWEST_BONUS = 0.1
 def in_periods(match: Match, corpus: Corpus, request: Request, current: Mask) -> Match:
     """A period lifts its notes. It cuts none from a topic, because it may have been misread."""
     scores, topic, periods = match.scores, match.topic, request.periods
-    # "3 May" in a note's text means that day, and "last week" only may. Alone, it is just words.
-    dates = [each for each in periods if each.naming is Naming.DATE or not request.topic]
-    during = _occurred(corpus, periods) | _mention(corpus, dates)
-    around = during | _occurred(corpus, periods, SLACK_BEFORE, SLACK_AFTER)
-    if not (during & current).any():
-        around |= _mention(corpus, [each for each in periods if each not in dates])
-    final = scores.final + DATE_BONUS * (during.astype(np.float32) + around)
+    occurred = _occurred(corpus, periods)
+    # "3 May" in a note's text means that day. "Last week" only may, and "may" is mostly a verb.
+    dates = [each for each in periods if each.naming is Naming.DATE and each.text.lower() != "may"]
+    during = occurred | _mention(corpus, dates)
+    is_empty = not (during & current).any()
+    worded = _mention(corpus, periods if is_empty or not request.topic else ())
+    around = during | worded | _occurred(corpus, periods, SLACK_BEFORE, SLACK_AFTER)
+    sure = occurred if request.is_overview else during
+    final = scores.final + DATE_BONUS * (sure.astype(np.float32) + around)
     relevant, is_a_guess = scores.relevant, topic.is_a_guess
     if request.is_overview:
-        relevant = during
-    elif request.asks_what_was_done and (during & current).any():
+        # Alone, "yesterday" may be the very word that is looked for.
+        relevant, is_a_guess = during if request.topic else during | worded, is_empty
+    elif request.asks_what_was_done and not is_empty:
         is_a_guess = not (during & current & relevant & (scores.keyword > 0)).any()
         relevant = during if is_a_guess else relevant
     timely = None
@@ -59,16 +62,17 @@ def newest_first(match: Match, corpus: Corpus, current: Mask, now: datetime) -> 
         return match
     best = int(rows[scores.final[rows].argmax()])
     rows = rows[scores.final[rows] >= PEER_SCORE * scores.final[best]]
-    held = [word for word in topic.words if word not in topic.lacking_in(best)]
     shares = np.zeros(len(rows))
-    for word in held:
+    for word in set(topic.words).difference(topic.lacking_in(best)):
         holds = np.logical_and.reduce([np.isin(rows, topic.holders[term]) for term in word.terms])
         # The last call with Fernway is not a later one with Oakline.
         shares += np.where(holds, topic.share([word]), -1 if word.is_name else 0)
     rows = rows[shares >= PEER_WORDS * shares.max(initial=0)]
     rows = rows[np.lexsort((scores.final[rows], times[rows]))[::-1]]
     final = scores.final.copy()
-    final[rows] = final[scores.relevant & current].max() + NEWEST_BONUS / np.arange(1, len(rows) + 1)
+    final[rows] = final[scores.relevant & current].max() + NEWEST_BONUS / np.arange(
+        1, len(rows) + 1
+    )
     scores = replace(scores, final=final, lift=final - scores.final)
     return Match(scores, match.passage_scores, replace(topic, wants_newest=True))
 

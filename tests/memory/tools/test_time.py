@@ -96,6 +96,18 @@ def test_a_date_in_a_notes_text_counts(agent):
     assert places(agent.recall(query="What was the budget in 2025?"), ids)[0] == 1
 
 
+def test_words_of_time_in_an_old_note_do_not_date_it(agent):
+    ids = write(
+        agent, on("02-03", "It rained yesterday, and may snow."), on("05-20", "Moved house.")
+    )
+
+    bare = agent.recall(query="yesterday", as_of=NOW)
+
+    assert places(agent.recall(query="What happened in May?", as_of=NOW), ids) == [1]
+    assert agent.recall(query="What happened yesterday?", as_of=NOW)["evidence"] == "missing"
+    assert (places(bare, ids), bare["support"]) == ([0], "weak")
+
+
 def test_days_begin_in_the_callers_time_zone(owner, agent):
     ids = write(
         agent,
