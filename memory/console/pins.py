@@ -63,7 +63,7 @@ def pins(request: ConsoleRequest) -> HttpResponse:
     space = access.space(request.GET.get("space", PERSONAL))
     in_space = list(visible_pins(access).filter(space_id=space.id))
     everything = assemble_context(access=access, space=space.slug, budget_words=None)
-    outcomes = {each.revision.note_id: each for each in everything.pins}
+    outcomes = {each.pinned.id: each for each in everything.pins}
     context = {
         "spaces": sorted(access.spaces, key=lambda each: each.slug != PERSONAL),
         "space": space,
@@ -169,7 +169,7 @@ def offer_preview(request: ConsoleRequest, token: Token) -> Action | None:
 def _why_not_loaded(viewer: Access, pin: Pin, agent: Access) -> str:
     """What a call of `load_context` with no arguments would make of the pin."""
     for each in assemble_context(access=agent, space=None, budget_words=DEFAULT_BUDGET_WORDS).pins:
-        if each.revision.note_id == pin.note_id:
+        if each.pinned.id == pin.note_id:
             if each.reason is Reason.BUDGET:
                 return f"it does not fit the default budget of {DEFAULT_BUDGET_WORDS:,} words"
             return f"it is {each.reason}" if each.reason else ""
@@ -195,12 +195,12 @@ def _withheld(
     viewer: Access, agent: Access, space: str | None, preview: Context
 ) -> list[tuple[PinnedNote, str]]:
     """The pins that the viewer sees and the agent is not even told of, each with the reason."""
-    listed = {pin.revision.note_id for pin in preview.pins}
+    listed = {pin.pinned.id for pin in preview.pins}
     withheld = []
     for pin in assemble_context(access=viewer, space=space, budget_words=0).pins:
-        if pin.revision.note_id not in listed:
-            spaces = viewer.space(pin.pinned_to), viewer.space_by_id(pin.revision.note.space_id)
-            withheld.append((pin, why_closed(agent, pin.revision.classification, *spaces)))
+        if pin.pinned.id not in listed:
+            spaces = viewer.space(pin.pinned_to), viewer.space_by_id(pin.pinned.space_id)
+            withheld.append((pin, why_closed(agent, pin.pinned.current.classification, *spaces)))
     return withheld
 
 

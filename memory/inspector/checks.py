@@ -23,10 +23,10 @@ from memory.access import Access, access_for_member
 from memory.accounts.organizations import lock_organization
 from memory.index.embedder import current_embedder
 from memory.inspector.causes import Absence, Cause, describe_cause
-from memory.inspector.confirmations import latest_confirmation
 from memory.inspector.inspection import absence_of, asker_access, needed_notes, require_space
 from memory.models import CheckState, NeededNote, Note, RecallCheck, Token
 from memory.recall.codec import asks_in_lost_space, question_from, without_text
+from memory.recall.confirmations import latest_confirmation
 from memory.recall.pipeline import examine
 from memory.recall.question import Question
 

@@ -13,8 +13,9 @@ from memory.access import Access
 from memory.index.cache import readable_corpus
 from memory.index.embedder import current_embedder
 from memory.index.table import NoteTable
-from memory.models import PERSONAL, Pin, Revision
+from memory.models import PERSONAL, Note, Pin, Revision
 from memory.pins.visibility import visible_pins
+from memory.recall.confirmations import latest_confirmation
 from memory.recall.filtering import REASONS, screen
 from memory.recall.outcomes import Reason, describe
 from memory.recall.question import Filters, Question
@@ -25,6 +26,8 @@ from memory.text.words import count_words
 class PinnedNote:
     """A pin's outcome. `reason` is None if the note is loaded."""
 
+    pinned: Note
+    # Of the pinned note, or of the one that has since confirmed it.
     revision: Revision
     pinned_to: str
     set_name: str
@@ -85,17 +88,18 @@ def assemble_context(*, access: Access, space: str | None, budget_words: int | N
         return Context([])
     table = readable_corpus(access, None, current_embedder()).notes
     verdicts = screen(table, Filters(), timezone.now())
+    notes = _standing_notes(access, table, pins)
 
     # Pinned notes may be far larger than the budget, so only those that load keep their text.
-    bodies = Revision.objects.filter(id__in=[pin.note.current_id for pin in pins]).values_list(
+    bodies = Revision.objects.filter(id__in=[note.current_id for note in notes]).values_list(
         "id", "body"
     )
     word_counts = {id_: count_words(body) for id_, body in bodies.iterator(chunk_size=10)}
 
     outcomes, used = [], 0
-    for pin in pins:
-        revision, row = pin.note.current, table.row_of(pin.note_id)
-        revision.note = pin.note
+    for pin, note in zip(pins, notes, strict=True):
+        revision, row = note.current, table.row_of(note.id)
+        revision.note = note
         if (words := word_counts.get(revision.id)) is None:
             continue  # Erased a moment ago.
         reason = None if row is None else REASONS[verdicts[row]]
@@ -105,6 +109,7 @@ def assemble_context(*, access: Access, space: str | None, budget_words: int | N
         successor = _successor(access, table, row) if reason is Reason.SUPERSEDED else None
         outcomes.append(
             PinnedNote(
+                pinned=pin.note,
                 revision=revision,
                 pinned_to=access.space_by_id(pin.space_id).slug,
                 set_name=pin.set_name,
@@ -135,6 +140,20 @@ def _pins_in_order(access: Access, space: str | None) -> list[Pin]:
     for pin in sorted(pins, key=lambda each: space_ids.index(each.space_id)):
         by_note.setdefault(pin.note_id, pin)
     return list(by_note.values())
+
+
+def _standing_notes(access: Access, table: NoteTable, pins: list[Pin]) -> list[Note]:
+    """Each pin's note, or its latest confirmation unless another pin brings that already."""
+    taken = {pin.note_id for pin in pins}
+    notes = []
+    for pin in pins:
+        note, row = pin.note, table.row_of(pin.note_id)
+        if row is not None and table.successor_of(row) is not None:
+            latest = latest_confirmation(access, note, as_of=None)
+            note = note if latest.id in taken else latest
+            taken.add(note.id)
+        notes.append(note)
+    return notes
 
 
 def _successor(access: Access, table: NoteTable, row: int | None) -> Revision | None:

@@ -1,10 +1,12 @@
 """Pinned context, as an agent loads it and as a member arranges it."""
 
 import json
+from datetime import timedelta
 from uuid import UUID
 
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
 from audit.models import Entry
 from heartwood.classification import Level
@@ -16,6 +18,7 @@ from memory.notes.drafts import Draft, create_notes
 from memory.pins import layout
 from memory.pins.layout import move_pin, pin_note, rename_set, unpin
 from memory.pins.visibility import pinned_among
+from tests.support.pages import words
 
 
 def write(person, title, *, words=3, space="personal", **labels):
@@ -85,6 +88,46 @@ def test_a_pin_follows_its_note(owner, agent):
     assert [each["detail"] for each in reply["dropped"]] == ['superseded by "B2"', "expired"]
     restore_note(access=owner.access, note_id=UUID(trashed))
     assert loaded(agent) == ["A", "D"]
+
+
+def test_a_pin_follows_a_confirmed_fact_but_not_a_changed_one(owner, agent, monkeypatch):
+    def remember(fact, **labels):
+        later = timezone.now() + timedelta(days=2)
+        monkeypatch.setattr(timezone, "now", lambda: later)
+        return agent.remember_about_user(fact=fact, **labels)["note_id"]
+
+    def outcome():
+        reply = agent.load_context()
+        return [[each["note_id"] for each in reply[part]] for part in ("notes", "dropped")]
+
+    first, second, third = (remember("I am vegetarian.") for _ in range(3))
+    pin_note(access=owner.access, note_id=UUID(first), space="personal")
+    assert outcome() == [[third], []]
+    page = owner.console().get(reverse("admin:pins"))
+    assert reverse("admin:note", args=[third]) in page.text
+    assert "Not loaded" not in words(page)
+
+    pin_note(access=owner.access, note_id=UUID(second), space="personal")
+    assert outcome() == [[third], [second]]
+
+    remember("I eat fish.", supersedes=[third])
+    assert outcome() == [[], [third, second]]
+
+
+def test_a_confirmation_carries_no_pin_across_a_clearance(org_admin):
+    agent = org_admin.agent(clearance=Level.INTERNAL)
+    secret = {"classification": Level.RESTRICTED}
+    plain = pin(org_admin, "Plain", words=3)
+    write(org_admin, "Secret confirmation", words=3, supersedes=[plain.note_id], **secret)
+    hidden = pin(org_admin, "Secret", words=4, **secret)
+    write(org_admin, "Plain confirmation", words=4, supersedes=[hidden.note_id])
+
+    reply = agent.load_context()
+
+    assert ([note["title"] for note in reply["notes"]], reply["dropped"]) == (["Plain"], [])
+    ((withheld, why),) = org_admin.console().get(reverse("admin:pins")).context["withheld"]
+    assert withheld.pinned.id == hidden.note_id
+    assert "the note is restricted" in why
 
 
 def test_a_token_gets_no_hint_of_what_it_may_not_read(org_admin, team):

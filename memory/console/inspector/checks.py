@@ -20,9 +20,9 @@ from memory.console.agents import is_live, own_tokens
 from memory.console.inspector.wording import changes_between, count, phrases_for
 from memory.inspector.causes import CAUSES, describe_cause
 from memory.inspector.checks import delete_check, own_checks, question_of, run_checks, stale_among
-from memory.inspector.confirmations import latest_confirmation
 from memory.inspector.suggestions import too_old_from
 from memory.models import CheckState, Note, RecallCheck
+from memory.recall.confirmations import latest_confirmation
 from memory.recall.question import Question
 
 ON_HOME = 3

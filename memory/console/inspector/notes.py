@@ -27,10 +27,10 @@ from memory.console.inspector.forms import InspectorForm, values_of
 from memory.console.inspector.openings import headline_of_opening
 from memory.console.inspector.wording import count, headline_of
 from memory.inspector.checks import definition_of, own_check, question_of, save_check
-from memory.inspector.confirmations import latest_confirmation
 from memory.inspector.inspection import inspect_question, needed_notes
 from memory.models import CheckState, Note, Token
 from memory.recall.codec import asks_in_lost_space, question_from
+from memory.recall.confirmations import latest_confirmation
 from memory.recall.outcomes import Support
 from memory.recall.question import Question
 
