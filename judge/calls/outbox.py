@@ -142,8 +142,22 @@ def settle_overdue() -> None:
         with transaction.atomic():
             take([judged.id for judged in batch])
     for batch in found:
-        replies = {judged.id: Reply(reason=Reason.INTERRUPTED) for judged in batch}
+        _settle_apart([judged.id for judged in batch])
+
+
+def _settle_apart(decision_ids: list[UUID]) -> None:
+    """One whose chain row is damaged stays open until that is mended, and holds up no other."""
+    try:
+        replies = {each: Reply(reason=Reason.INTERRUPTED) for each in decision_ids}
         settle(replies, if_unclaimed=Reason.NO_WORKER)
+    except Exception as error:
+        if len(decision_ids) == 1:
+            logger.error(
+                "Cannot record the decision %s. Run verify_chain. %r", *decision_ids, error
+            )
+        else:
+            for each in decision_ids:
+                _settle_apart([each])
 
 
 def wipe(

@@ -13,7 +13,8 @@ from judge import records, tasks, trials
 from judge.calls import breaker, dispatch, outbox
 from judge.models import JudgedRecall, OutboxItem
 from memory.text.mentions import mentions_of
-from tests.judge.conftest import QUERY, decision_of, record_of
+from tests.audit.chain.chains import set_column, unloadable_columns
+from tests.judge.conftest import QUERY, decision_of, record_of, rows_of
 from tests.support.jev import FakeJev
 
 
@@ -107,6 +108,25 @@ def test_the_sweep_wipes_and_records_what_expired(jev, queue, run_background):
     assert (record["reason"], record["send_attempted"]) == ("no_worker", False)
     tasks.send(decision_of(expired))
     assert jev.received == []
+
+
+def test_a_damaged_row_holds_up_no_other_record(queue, acme, caplog):
+    damaged = queue()
+    row = rows_of(damaged, "judge.prepared").get()
+    damages = [("row", "'{}'"), *unloadable_columns()]
+
+    for (column, value), sound in [(damage, queue()) for damage in damages]:
+        set_column(acme, row.seq, column, value)
+        both = JudgedRecall.objects.filter(id__in=map(decision_of, [damaged, sound]))
+        both.update(deadline=timezone.now() - timedelta(minutes=1))
+        outbox.settle_overdue()
+        assert record_of(sound)["reason"] == "no_worker"
+        assert not OutboxItem.objects.filter(pk=decision_of(damaged)).exists()
+        row.save()
+
+    assert f"Cannot record the decision {decision_of(damaged)}" in caplog.text
+    outbox.settle_overdue()
+    assert record_of(damaged)["reason"] == "no_worker"
 
 
 def test_erasure_wipes_the_requests_that_it_touches(jev, queue, notes, acme, owner, outsider):
