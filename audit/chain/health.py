@@ -1,10 +1,12 @@
 """Whether a chain is well. Its pages, Home, System, `/healthz` and the commands all ask here."""
 
 import os
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from time import monotonic
 from uuid import UUID
 
 from django.conf import settings
@@ -21,6 +23,8 @@ from audit.proof.files import read_small_file
 from heartwood.health import Finding, State, probe
 
 OVERDUE_AFTER = timedelta(minutes=5)
+# Bounds the share of a server that callers of `/healthz`, who need no sign-in, can take.
+CHAINS_SCANNED_A_SECOND = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +60,25 @@ def health_of_all() -> Iterator[ChainHealth]:
     return (_health(log_id, sizes, failed) for log_id in {*sizes, *alerted_log_ids()})
 
 
+class OverdueScan:
+    """It reads every chain's checkpoint, so with many chains its answer is kept for a while."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._found, self._kept_until = False, 0.0
+
+    def finds_any(self) -> bool:
+        with self._lock:
+            if monotonic() >= self._kept_until:
+                chains = list(health_of_all())
+                self._found = any(each.is_overdue for each in chains)
+                self._kept_until = monotonic() + len(chains) // CHAINS_SCANNED_A_SECOND
+            return self._found
+
+
+_overdue_scan = OverdueScan()
+
+
 @probe("chain")
 def chain_health() -> Finding:
     """Never `DOWN`: taking the servers out of service would not mend a chain."""
@@ -63,10 +86,10 @@ def chain_health() -> Finding:
     nearest = next(path for path in [folder, *folder.parents] if os.access(path, os.F_OK))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
         return Finding(State.DEGRADED, "The checkpoint folder cannot be written to.")
-    chains = list(health_of_all())
-    if any(each.has_failed for each in chains):
+    failed = Verification.objects.exclude(fault="").values_list("log_id", flat=True)
+    if any(health_of(log_id).has_failed for log_id in {*failed, *alerted_log_ids()}):
         return Finding(State.DEGRADED, "An audit chain failed its checks. Run verify_chain.")
-    if any(each.is_overdue for each in chains):
+    if _overdue_scan.finds_any():
         return Finding(State.DEGRADED, "A checkpoint is overdue. Are a worker and beat running?")
     return Finding(State.OK)
 

@@ -90,6 +90,25 @@ def test_nothing_signs_the_chain(alerts, monkeypatch):
     assert alerts() == set()
 
 
+def test_many_chains_are_scanned_only_now_and_then_but_a_failure_shows_at_once(
+    acme, client, monkeypatch
+):
+    def warnings(*, at):
+        monkeypatch.setattr(health, "monotonic", lambda: at)
+        return " ".join(client.get("/healthz").json()["warnings"])
+
+    monkeypatch.setattr(health, "_overdue_scan", health.OverdueScan())
+    monkeypatch.setattr(health, "CHAINS_SCANNED_A_SECOND", 1)
+    assert OVERDUE not in warnings(at=0)
+    monkeypatch.setattr(health, "OVERDUE_AFTER", timedelta(0))
+    assert OVERDUE not in warnings(at=0.5)
+    assert OVERDUE in warnings(at=1)
+
+    entries(acme).filter(seq=0).update(row="{}")
+    failure("verify_chain")
+    assert "failed its checks" in warnings(at=1)
+
+
 def test_a_damaged_key(admin, alerts, settings, tmp_path):
     settings.KEY_DIR = tmp_path
     (tmp_path / KEY_FILE).write_text("garbage")
