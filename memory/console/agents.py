@@ -30,6 +30,7 @@ from memory.console.clients import Setup, bridge_command, setups
 from memory.models import Scope, Token
 
 WEEK = timedelta(days=7)
+TOKEN_STAND_IN = "YOUR_TOKEN"
 SCOPE_LABELS = {Scope.WRITE: "Read and write", Scope.READ: "Read only"}
 
 
@@ -132,7 +133,8 @@ def agent(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
         "clearance": min(token.clearance, request.actor.clearance),
         "spaces": token.spaces.filter(grants__membership=request.membership).order_by("slug"),
         "actions": agent_actions.offered(request, token),
-        "setups": _setups("YOUR_TOKEN"),
+        "stand_in": TOKEN_STAND_IN,
+        "setups": _setups(TOKEN_STAND_IN),
         "public_url": settings.PUBLIC_URL,
     }
     return render(request, "console/agents/agent.html", context)

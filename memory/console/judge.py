@@ -12,6 +12,7 @@ from audit.chain.health import health_of
 from audit.ids import id_in
 from audit.proof.rows import Value
 from heartwood.classification import Level
+from heartwood.console.addresses import asked_in, sealed_address
 from heartwood.console.forms import LevelField
 from heartwood.console.requests import ConsoleRequest
 from heartwood.models import User
@@ -41,15 +42,14 @@ class PreviewForm(forms.Form):
 
 def preview_page(request: ConsoleRequest) -> HttpResponse:
     policy = current_policy(request.organization.id)
-    # Posted, so that the query stays out of addresses and the browser's history.
-    form = PreviewForm(
-        request.POST if request.method == "POST" else None,
-        initial={"ceiling": policy.ceiling},
-    )
+    # Posted or sealed, so that the query stays out of logs and the browser's history.
+    asked = asked_in(request)
+    form = PreviewForm(asked or None, initial={"ceiling": policy.ceiling})
     context: dict[str, object] = {"form": form, "destination": configured_destination()}
     if form.is_valid():
         access = access_for_member(request.membership)
         context |= preview(access=access, policy=policy, **form.cleaned_data)
+        context["reload_as"] = sealed_address(request, request.path, asked)
     return render(request, "console/judge/preview.html", context)
 
 

@@ -103,6 +103,8 @@ def test_a_preview_shows_the_real_bytes_and_sends_nothing(
     assert "private plan" not in shown.text
     assert "dana@" not in shown.text
     assert "<script>alert" not in shown.text
+    assert "payments" not in shown.context["reload_as"]
+    assert console.get(shown.context["reload_as"]).context["body"] == shown.context["body"]
     assert "over_ceiling" in words(preview(ceiling=Level.PUBLIC))
     assert "Nothing would be sent" in words(preview("Zebra migration in Botswana"))
     assert "seems to hold a secret" in words(preview(f"{QUERY} {GITHUB_TOKEN}"))

@@ -47,6 +47,7 @@ def test_a_token_is_shown_once_and_has_the_rights_chosen(owner, team, rows):
         page = console.get(path).text
         assert "just now" in page
         assert secret not in page
+    assert "in place of YOUR_TOKEN" in page
     assert secret not in str(dict(console.session)) + str(rows("token.created"))
 
 

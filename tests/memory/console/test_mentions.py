@@ -55,6 +55,12 @@ def test_members_erase_the_mentions_that_an_admin_cannot_see(owner, agent, teamm
     assert tables_holding(MARKER) == set()
 
 
+def test_both_sides_are_told_that_the_chain_shows_how_much_is_erased(owner, org_admin):
+    assert "the chain shows how many notes each erases" in look_for(org_admin, "Dana").text
+    org_admin.console().post("/console/erase/mentions/ask/", {"name": "Dana"})
+    assert "the chain shows them how many notes you erase" in look_for(owner, "Dana").text
+
+
 def test_looking_and_finishing_leave_the_same_rows_whatever_was_found(
     owner, agent, teammate, org_admin, rows
 ):

@@ -152,8 +152,10 @@ def test_saving_an_overtaken_edit_again_keeps_the_newer_labels(org_admin, typed,
     newer |= {"expires_at": "2999-01-01T00:00:30Z", "subject": "Ada"}
     agent.edit_note(note_id=written["note_id"], tags=["old", "kept", "theirs"], **newer)
 
-    OpenForm(console, form.send(body="After.", **typed)).send()
+    conflict = form.send(body="After.", **typed)
+    OpenForm(console, conflict).send()
 
+    assert "A classification that they raised is never lowered" in conflict.text
     note = agent.get_note(note_id=written["note_id"])
     assert note == note | newer | {"body": "After.", "tags": tags}
 

@@ -28,6 +28,10 @@ def notices(response):
     return {notice.where: notice.message for notice, _ in response.context["notices"]}
 
 
+def test_an_upload_promises_nothing_to_agents_that_may_not_read_it(owner):
+    assert "Agents that may read the new notes" in upload(owner, {"a.md": b"Text"}).text
+
+
 def test_an_upload_is_embedded_in_the_background(owner, agent, run_background):
     response = upload(owner, {"a.md": b"Retry three times.", "b.csv": b"body\nOne\nTwo"})
 

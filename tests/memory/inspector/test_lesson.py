@@ -71,5 +71,6 @@ def test_the_tour_reaches_all_four_verdicts_and_stores_nothing(owner):
         )
 
     assert {step.grade for step in TOUR} == set(Grade)
+    assert "</b>Unsupported guess</a>" in client.get(URL).text
     assert "no relevance floor" in client.get(URL, {"step": "none"}).text
     assert (Note.objects.count(), Entry.objects.count()) == (0, rows_before)
