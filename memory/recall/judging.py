@@ -46,7 +46,7 @@ def for_the_judge(candidates: Sequence[Candidate]) -> list[values.JudgeCandidate
             note_id=each.note_id,
             revision=each.revision,
             title=each.title,
-            passage=each.snippet,
+            passage=_best_passage(each),
             body=body,
             classification=each.classification,
             personal_data=each.personal_data,
@@ -55,6 +55,12 @@ def for_the_judge(candidates: Sequence[Candidate]) -> list[values.JudgeCandidate
         for each in eligible[: values.MAX_CANDIDATES]
         if (body := _whole_body(each))
     ]
+
+
+def _best_passage(candidate: Candidate) -> str:
+    """Without the heading that a snippet gains, since the egress check finds it in the body."""
+    source = candidate.source
+    return source.text(source.best[0]) if source else candidate.snippet
 
 
 def _whole_body(candidate: Candidate) -> str | None:

@@ -338,3 +338,15 @@ def test_a_long_note_is_judged_by_its_best_passage(jev, opt_in, agent, run_backg
     ((memory,),) = [received.memories for received in jev.received]
     assert memory.startswith("Handbook\n")
     assert memory.endswith("We deploy payments on Tuesdays.")
+
+
+def test_a_passage_far_below_its_heading_is_sent_too(jev, opt_in, agent, run_background):
+    filler = "The garden needs water in summer, and the hedge is cut twice a year.\n\n" * 40
+    agent.create_note(
+        title="Handbook", body=f"## Habits\n\n{filler}We deploy payments on Tuesdays."
+    )
+    run_background()
+    opt_in("on")
+    assert ranking_of(agent.recall(query=QUERY)) == ("jev", None)
+    ((memory,),) = [received.memories for received in jev.received]
+    assert memory.endswith("We deploy payments on Tuesdays.")
