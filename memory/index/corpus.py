@@ -148,9 +148,9 @@ class Corpus:
         return slice(int(self._first_passage[row]), int(self._end_passage[row]))
 
     def layout_of(self, row: int) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-        """The start and end of each of the note's passages, and the role of each."""
+        """The start and end of each of the note's passages, and the role and indent of each."""
         passages = self.passages_of(row)
         number = bisect_right(self._starts, passages.start) - 1
         segment, offset = self._segments[number], self._starts[number]
         own = slice(passages.start - offset, passages.stop - offset)
-        return segment.spans[own], segment.roles[own]
+        return segment.spans[own], segment.shapes[own]

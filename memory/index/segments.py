@@ -23,6 +23,7 @@ class PassageColumns(NamedTuple):
     starts: Sequence[int] = ()
     ends: Sequence[int] = ()
     roles: Sequence[int] = ()
+    indents: Sequence[int] = ()
     terms: Sequence[bytes] = ()
     vectors: Sequence[bytes] = ()  # Empty until the current model has embedded it.
 
@@ -38,7 +39,7 @@ class Segment:
     # One row a passage, grouped by note.
     note_of_passage: Rows
     spans: NDArray[np.int32]
-    roles: NDArray[np.uint8]
+    shapes: NDArray[np.uint8]  # Its role and its indent.
     vectors: NDArray[np.int8]
     inverse_norms: Floats  # 0 where there is no vector.
     terms: Postings
@@ -56,7 +57,7 @@ class Segment:
             alive=np.ones(len(notes), dtype=np.bool_),
             note_of_passage=owners,
             spans=np.array([passages.starts, passages.ends], dtype=np.int32).T,
-            roles=np.array(passages.roles, dtype=np.uint8),
+            shapes=np.array([passages.roles, passages.indents], dtype=np.uint8).T,
             vectors=vectors,
             inverse_norms=np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0),
             terms=Postings.sorted(
@@ -80,7 +81,7 @@ class Segment:
             alive=alive[kept_notes],
             note_of_passage=notes.new_rows[owners[kept]],
             spans=np.concatenate([segment.spans for segment in segments])[kept],
-            roles=np.concatenate([segment.roles for segment in segments])[kept],
+            shapes=np.concatenate([segment.shapes for segment in segments])[kept],
             vectors=np.concatenate([segment.vectors for segment in segments])[kept],
             inverse_norms=np.concatenate([segment.inverse_norms for segment in segments])[kept],
             terms=Postings.join(
@@ -107,7 +108,7 @@ class Segment:
 
     @property
     def nbytes(self) -> int:
-        parts = (self.note_of_passage, self.spans, self.roles, self.vectors, self.inverse_norms)
+        parts = (self.note_of_passage, self.spans, self.shapes, self.vectors, self.inverse_norms)
         return self.notes.nbytes + self.terms.nbytes + sum(part.nbytes for part in parts)
 
 

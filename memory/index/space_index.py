@@ -105,7 +105,7 @@ def _changed_notes(space_id: UUID, *, since: int, model_id: str) -> Iterator[lis
         .order_by("note__version", "note__position", "start")
         .values_list(
             *(_FACTS[name] for name in NoteFacts._fields),
-            *("start", "end", "role", "terms", vector, _as_text("note__trashed_at")),
+            *("start", "end", "role", "indent", "terms", vector, _as_text("note__trashed_at")),
         )
     )
     notes, passages, term_bytes = [], 0, 0

@@ -65,9 +65,9 @@ def embed_notes(note_ids: Iterable[UUID], embedder: Embedder, *, seconds: float 
 
 def first_batch(passages: QuerySet[Passage]) -> list[Waiting]:
     rows = passages.values_list(
-        "id", "note_id", "note__current_id", "note__space_id", "start", "end", "role", "context"
+        "id", "note_id", "note__current_id", "note__space_id", *Piece._fields
     )
-    return [Waiting(*row[:4], Piece._make(row[4:])) for row in rows[:BATCH]]
+    return [Waiting._make([*row[:4], Piece._make(row[4:])]) for row in rows[:BATCH]]
 
 
 def embed_waiting(batch: list[Waiting], embedder: Embedder) -> int:

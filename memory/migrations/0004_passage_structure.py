@@ -16,6 +16,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="passage",
+            name="indent",
+            field=models.PositiveSmallIntegerField(db_default=0, default=0),
+        ),
+        migrations.AddField(
+            model_name="passage",
             name="role",
             field=models.PositiveSmallIntegerField(
                 db_default=0, default=0, help_text="What begins here."

@@ -140,11 +140,12 @@ class Passage(models.Model):
     note = models.ForeignKey(Note, models.CASCADE, related_name="passages")
     start = models.PositiveIntegerField()
     end = models.PositiveIntegerField()
-    # These three have defaults in the database, for servers that still write format 1.
+    # These four have defaults in the database, for servers that still write format 1.
     role = models.PositiveSmallIntegerField(default=0, db_default=0, help_text="What begins here.")
     context = models.TextField(
         default="", db_default="", help_text="The headings and table header above it."
     )
+    indent = models.PositiveSmallIntegerField(default=0, db_default=0)
     wording = models.BigIntegerField(
         default=0, db_default=0, help_text="In the first: what copies share."
     )

@@ -66,7 +66,11 @@ class Corrector:
                     word = stored if fold(stored) in meant else meant[0]
                     word = word.capitalize() if word != stored and not stored.islower() else word
                     is_applied = not spelling.may_be_two_names(typed, word)
-                    return Correction(typed, word, is_applied=is_applied)
+                    # graphql and graphiql are two things, though kubctl and kubectl are one.
+                    is_sure = spelling.is_english_word(word) or len(word) == len(typed)
+                    return Correction(
+                        typed, word, is_applied, is_a_guess=is_applied and not is_sure
+                    )
         return None
 
     def _spellings_of(self, term: str, occurrences: Occurrences) -> list[str]:
@@ -92,8 +96,9 @@ class Corrector:
             return None
         longer = spelling.completions(typed, self._nearest_text)
         word = self._closest(typed, dict.fromkeys(longer, PREFIX_COSINE))
-        # Halvor is not Halvorsen.
-        return Correction(typed, word, typed.islower() or word.islower()) if word else None
+        if word is None:
+            return None
+        return Correction(typed, word, is_applied=not spelling.may_be_a_longer_name(typed, word))
 
     def _initials(self, typed: str) -> Correction | None:
         if not spelling.could_be_initials(typed):

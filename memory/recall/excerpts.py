@@ -1,7 +1,5 @@
 """Chooses the passages that stand for a long note. A block stays whole wherever it fits."""
 
-from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 from memory.recall.sources import Source
@@ -47,22 +45,22 @@ class _Choice:
 
     def __init__(self, source: Source, room: Room) -> None:
         self.source, self.layout, self.room = source, source.layout, room
-        self.passages = {source.best[0], *self.layout.context(source.best[0])}
+        self.passages = {source.best[0], *source.context(source.best[0])}
 
     def add_best(self, best: int) -> None:
         layout = self.layout
         block, section = layout.block(best), layout.section(best)
         # A table's other rows are about other things, so they are worth no extra room.
-        if not self._add(block, stretching=layout.kind(best) is not Role.TABLE):
+        if not self._add(block, stretching=not self._is_row(best)):
             self._add(layout.item(best), stretching=True)
-            following = range(best + 1, min(best + 2, block.stop))
-            if following and layout.kind(best) is not Role.TABLE:
-                self._add(layout.item(best + 1)) or self._add(following)
+            goes_on = best + 1 in block and not self._is_row(best)
+            if goes_on and not self._add(layout.item(best + 1)):
+                self._add_one(best + 1)
             return
         # What follows a statement often holds its exception, or the steps that it announces.
         if block.stop in section:
-            self._add(layout.block(block.stop), stretching=self._announces(block[-1]))
-        if block.start > section.start and self._announces(block.start - 1):
+            self._add(layout.block(block.stop), stretching=self.source.announces(block[-1]))
+        if block.start > section.start and self.source.announces(block.start - 1):
             self._add(layout.block(block.start - 1))
 
     def make_room_for_others(self) -> None:
@@ -78,22 +76,30 @@ class _Choice:
         elif not self._add(block) and not self._add(self.layout.item(passage)):
             is_long = self.source.chars(block) > CHARS_A_WORD * self.room.usual
             if is_long or not self.passages.isdisjoint(block):
-                self._add([passage])
+                self._add_one(passage)
 
     def fill_around(self, best: int) -> None:
-        """With the rest of its section, or else as much of its own block as fits."""
-        block, section = self.layout.block(best), self.layout.section(best)
-        is_headed = self.layout.kind(section.start).is_heading
-        if (is_headed and self._add(section)) or self._is_row(best):
+        """With the widest of its sections that fits, or else with more of its own block."""
+        block, headings = self.layout.block(best), self.layout.headings(best)
+        sections = [*map(self.layout.with_subsections, headings)]
+        sections += [self.layout.section(best)] if headings else []
+        if any(map(self._add, sections)) or self._is_row(best):
             return
         for run in (range(best + 1, block.stop), range(best - 1, block.start - 1, -1)):
-            list(takewhile(lambda each: self._add([each]), run))
+            for each in run:
+                if not self._add_one(each):
+                    break
 
-    def _add(self, passages: Sequence[int], *, stretching: bool = False) -> bool:
-        if not all(each in self.source.read for each in passages):
-            return False
-        wider = self.passages.union(passages, self.layout.context(passages[0]))
+    def _add_one(self, passage: int) -> bool:
+        return self._add(range(passage, passage + 1))
+
+    def _add(self, passages: range, *, stretching: bool = False) -> bool:
         words = self.room.at_most if stretching else self.room.usual
+        if len(passages) > words:
+            return False
+        wider = self.passages.union(passages, self.source.context(passages[0]))
+        if not all(each in self.source.read for each in wider):
+            return False
         fits = wider == self.passages or count_words(self.source.joined(wider)) <= words
         if fits:
             self.passages = wider
@@ -101,6 +107,3 @@ class _Choice:
 
     def _is_row(self, passage: int) -> bool:
         return self.layout.kind(passage) is Role.TABLE
-
-    def _announces(self, passage: int) -> bool:
-        return passage in self.source.read and self.source.text(passage).rstrip().endswith(":")

@@ -53,10 +53,10 @@ def fetch(
             continue  # Erased a moment ago.
         source, passages = None, [revision.opening]
         if len(revision.opening) > WHOLE_NOTE_CHARS:
-            spans, roles = corpus.layout_of(row)
+            spans, shapes = corpus.layout_of(row)
             scores = passage_scores[corpus.passages_of(row)]
             source = source_of(
-                notes.revision_id(row), revision.opening, spans=spans, roles=roles, scores=scores
+                notes.revision_id(row), revision.opening, spans=spans, shapes=shapes, scores=scores
             )
             if source is None:
                 continue

@@ -1,11 +1,14 @@
-"""How a note's passages belong together, worked out from their roles alone."""
+"""How a note's passages belong together, worked out from their roles and indents alone."""
 
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.index.table import Mask
 from memory.text.markdown import HEADINGS, Role
+
+MOST_PARENTS = 6
 
 
 def _table_of(roles: Iterable[Role]) -> bytes:
@@ -22,8 +25,9 @@ _ITEMS = _table_of(set(Role) - {Role.MORE})
 class Layout:
     """Passages go by their numbers. The roles are bytes, so a search through thousands is quick."""
 
-    def __init__(self, roles: bytes) -> None:
-        self.roles = roles
+    def __init__(self, shapes: NDArray[np.uint8]) -> None:
+        self.roles = roles = shapes[:, 0].tobytes()
+        self._indents = shapes[:, 1]
         self._headings = roles.translate(_HEADINGS)
         self._blocks = roles.translate(_BLOCKS)
         self._items = roles.translate(_ITEMS)
@@ -31,6 +35,10 @@ class Layout:
     def section(self, passage: int) -> range:
         """From its nearest heading up to the next one, of any level."""
         return _around(passage, self._headings)
+
+    def with_subsections(self, heading: int) -> range:
+        ends = (self.roles.find(level, heading + 1) for level in range(1, self.roles[heading] + 1))
+        return range(heading, min((end for end in ends if end > 0), default=len(self.roles)))
 
     def block(self, passage: int) -> range:
         """Its paragraph, list, table or code block."""
@@ -40,6 +48,9 @@ class Layout:
         """Its item of a list or row of a table, or else its block."""
         return _around(passage, self._items)
 
+    def indent(self, passage: int) -> int:
+        return int(self._indents[passage])
+
     def kind(self, passage: int) -> Role:
         return Role(self.roles[self.block(passage).start])
 
@@ -48,8 +59,8 @@ class Layout:
         """The headings and tables' headers, which say nothing by themselves."""
         return np.frombuffer(self.roles.translate(_LABELS), dtype=np.bool_)
 
-    def context(self, passage: int) -> list[int]:
-        """What it cannot be read without: its headings, and how its table or code block opens."""
+    def headings(self, passage: int) -> list[int]:
+        """Those that it stands under, outermost first."""
         above, place = [], passage
         level = self.roles[passage] if self._headings[passage] else Role.H6 + 1
         while level > Role.H1:
@@ -58,9 +69,19 @@ class Layout:
                 break
             above.append(place)
             level = self.roles[place]
+        return above[::-1]
+
+    def parents(self, passage: int) -> list[int]:
+        """Within its block: how a table or code opens, and what its lines are indented under."""
         opening = self.block(passage).start
-        is_opened = opening < passage and self.roles[opening] in (Role.TABLE, Role.CODE)
-        return [*reversed(above), *([opening] if is_opened else [])]
+        parents = [opening] if self.roles[opening] in (Role.TABLE, Role.CODE) else []
+        while (
+            passage > opening and (indent := self.indent(passage)) and len(parents) < MOST_PARENTS
+        ):
+            outer = np.flatnonzero(self._indents[opening:passage] < indent)
+            passage = opening + int(outer.max(initial=0))
+            parents.append(passage)
+        return parents
 
 
 def _around(passage: int, openers: bytes) -> range:

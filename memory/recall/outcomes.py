@@ -43,7 +43,7 @@ class Nuance(StrEnum):
 
 _NUANCES = {
     Nuance.COPY: "folded into a note with the same text",
-    Nuance.SERIES: "one of many notes that differ only in their numbers",
+    Nuance.SERIES: "one of many notes that differ only in numbers or dates",
     Nuance.PADDING: "a weaker match, and a third of the word budget is spent",
 }
 
@@ -72,7 +72,7 @@ class Correction:
     is_a_guess: bool = False
 
 
-# Stages copy these two and never change them. Frozen, they would cost a recall 2% more.
+# A stage changes only its own copies of these two. Frozen, they would cost a recall 2% more.
 @dataclass(kw_only=True)
 class Scored:
     """A note's local scores, and its outcome so far. `reason` is None while it is still in."""
@@ -86,7 +86,7 @@ class Scored:
     nuance: Nuance | None = None
     # What was added to `score` for being newer, or by the reader. Support is weighed without it.
     lift: float = 0.0
-    series: int = 0  # Shared by notes that differ only in their numbers.
+    series: int = 0  # Shared by notes that differ only in numbers or dates.
     copies: int = 0  # The notes with the same text that were folded into this one.
 
     @property

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from uuid import UUID
 
@@ -36,7 +37,9 @@ def pack(
         if each.reason or each.note_id in fitted:
             return fitted.get(each.note_id, each)
         nuance = Nuance.SERIES if each.note_id in within_k else None
-        return Candidate(**vars(each) | {"reason": Reason.RANK, "nuance": nuance})
+        cut = copy(each)
+        cut.reason, cut.nuance = Reason.RANK, nuance
+        return cut
 
     settled = list(map(settle, candidates))
     results = [each for each in fitted.values() if each.reason is None]

@@ -20,6 +20,7 @@ OPENING_CHARS = 10_000
 CHARS_AROUND_BEST = 4000
 CHARS_AROUND_OTHERS = 600
 MOST_PASSAGES = 5
+CAPTION_CHARS = 120
 # A passage with less than this share of the best one's score would be padding.
 WORTH_SHARE = 0.7
 WIDEST_KEPT_SPACE = 100
@@ -47,12 +48,29 @@ class Source:
         start, end = self._span(passages[0], passages[-1])
         return end - start
 
+    def context(self, passage: int) -> list[int]:
+        """What it cannot be read without: its headings, its block's caption and its parents."""
+        layout = self.layout
+        return [*layout.headings(passage), *self._caption(passage), *layout.parents(passage)]
+
     def labelled(self, passage: int) -> str:
-        """With no more than its nearest heading, and its table's header."""
-        context = self.layout.context(passage)
-        headings = [each for each in context if self.layout.kind(each).is_heading]
-        header = [each for each in context if self.layout.kind(each) is Role.TABLE]
-        return "\n".join(self.text(each).strip() for each in [*headings[-1:], *header, passage])
+        """With its nearest heading, and for a row or an item its caption and its table's header."""
+        layout = self.layout
+        header = layout.parents(passage) if layout.kind(passage) is Role.TABLE else []
+        passages = {*layout.headings(passage)[-1:], *self._caption(passage), *header, passage}
+        return "\n".join(self.text(each).strip() for each in sorted(passages))
+
+    def announces(self, passage: int) -> bool:
+        return passage in self.read and self.text(passage).rstrip("*_ \r").endswith(":")
+
+    def _caption(self, passage: int) -> list[int]:
+        """Without "Never do this:" before it, an item says the opposite."""
+        before, kind = self.layout.block(passage).start - 1, self.layout.kind(passage)
+        if before < 0 or kind.is_heading or self.layout.kind(before) not in (Role.TEXT, Role.LIST):
+            return []
+        is_short = self.chars(self.layout.item(before)) <= CAPTION_CHARS
+        is_caption = self.announces(before) or (is_short and kind is Role.TABLE)
+        return [before] if is_caption else []
 
     def joined(self, passages: Iterable[int]) -> str:
         """In the note's order."""
@@ -71,9 +89,13 @@ class Source:
         if passage == before + 1:
             end, start = self.spans.item(before, 1), self.spans.item(passage, 0)
             return self.text_at((end, start)) if start - end <= WIDEST_KEPT_SPACE else "\n\n"
-        if passage in self.layout.block(before):
-            return _GAP_WITHIN.get(self.layout.kind(before), GAP)
-        return self._closing(before) + GAP
+        is_within = passage in self.layout.block(before)
+        gap = (
+            _GAP_WITHIN.get(self.layout.kind(before), GAP)
+            if is_within
+            else self._closing(before) + GAP
+        )
+        return gap + " " * self.layout.indent(passage)
 
     def _closing(self, passage: int) -> str:
         """For a table or a code block that is cut after this passage."""
@@ -89,11 +111,11 @@ def source_of(
     opening: str,
     *,
     spans: NDArray[np.int32],
-    roles: NDArray[np.uint8],
+    shapes: NDArray[np.uint8],
     scores: Floats,
 ) -> Source | None:
-    """`spans`, `roles` and `scores` are its passages'. None if it was erased a moment ago."""
-    layout = Layout(roles.tobytes())
+    """`spans`, `shapes` and `scores` are its passages'. None if it was erased a moment ago."""
+    layout = Layout(shapes)
     says_something = (spans[:, 1] > spans[:, 0]) & ~layout.labels
     best = _best_first(scores, says_something if says_something.any() else spans[:, 1] > 0)
     if len(opening) < OPENING_CHARS:
@@ -108,9 +130,8 @@ def source_of(
 
 def _best_first(scores: Floats, among: NDArray[np.bool_]) -> list[int]:
     passages = np.flatnonzero(among)
-    best: list[int] = passages[
-        np.argsort(-scores[passages], kind="stable")[:MOST_PASSAGES]
-    ].tolist()
+    order = np.argsort(-scores[passages], kind="stable")
+    best: list[int] = passages[order[:MOST_PASSAGES]].tolist()
     worth = WORTH_SHARE * max(scores.item(best[0]), 0)
     return [best[0], *(each for each in best[1:] if scores.item(each) >= worth)]
 
@@ -118,7 +139,9 @@ def _best_first(scores: Floats, among: NDArray[np.bool_]) -> list[int]:
 def _worth_reading(layout: Layout, spans: NDArray[np.int32], best: list[int]) -> Iterator[int]:
     for passage in best:
         reach = CHARS_AROUND_BEST if passage == best[0] else CHARS_AROUND_OTHERS
-        start, section = spans.item(passage, 0), layout.section(passage)
-        first, end = spans[:, 0].searchsorted([start - reach, start + reach]).tolist()
-        around = range(max(first, section.start), min(end, section.stop))
-        yield from (*layout.context(passage), *layout.context(around.start), *around)
+        start = spans.item(passage, 0)
+        around = range(*spans[:, 0].searchsorted([start - reach, start + reach]).tolist())
+        yield from around
+        for each in (passage, around.start):
+            yield from (*layout.headings(each), *layout.parents(each))
+            yield max(layout.block(each).start - 1, 0)

@@ -40,9 +40,10 @@ def in_periods(match: Match, corpus: Corpus, request: Request, current: Mask) ->
     if request.is_overview:
         # Alone, "yesterday" may be the very word that is looked for.
         relevant, is_a_guess = during if request.topic else during | worded, is_empty
-    elif request.asks_what_was_done and not is_empty:
-        is_a_guess = not (during & current & relevant & (scores.keyword > 0)).any()
-        relevant = during if is_a_guess else relevant
+    elif request.is_broad and not is_empty:
+        in_its_words = relevant & (scores.keyword > 0)
+        is_a_guess = not (during & current & in_its_words).any()
+        relevant = during | around & in_its_words if is_a_guess else relevant
     timely = None
     if request.is_about_the_past and all(each.naming is Naming.RELATIVE for each in periods):
         # Any later note may tell of yesterday, but no earlier one can.

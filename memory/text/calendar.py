@@ -4,7 +4,6 @@ dateparser is no help here: it gives an instant where a question means a period,
 Wednesday, and needs longer than a whole recall may.
 """
 
-import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
@@ -21,11 +20,11 @@ MONTHS = (
     "january february march april may june july august september october november december".split()  # noqa: SIM905
 )
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, start=1)}
+MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, start=1)}
 _COUNTED = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 )
-_NUMBERS = {word: number for number, word in enumerate(_COUNTED.split(), start=1)} | {
+NUMBERS = {word: number for number, word in enumerate(_COUNTED.split(), start=1)} | {
     "a": 1,
     "an": 1,
     "couple": 2,
@@ -46,24 +45,10 @@ UNITS = {
     "quarter": relativedelta(months=3),
     "year": relativedelta(years=1),
 }
-_HOURS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (17, 30)}
-_STEPS = {"this": 0, "last": -1, "previous": -1, "next": 1, "coming": 1}
+SHORT_UNITS = {"min": "minute", "h": "hour", "hr": "hour", "d": "day", "wk": "week"}
+HOURS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (17, 30)}
+STEPS = {"this": 0, "last": -1, "previous": -1, "next": 1, "coming": 1}
 _DAYS = {"today": 0, "this": 0, "to": 0, "yesterday": -1, "last": -1, "tomorrow": 1}
-
-_MONTH = rf"(?P<month>{'|'.join([*MONTHS, 'sept', *_MONTH_NUMBERS])})\b\.?"
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
-_YEAR = r"(?P<year>(?:19|20)\d\d)\b"
-COUNT = rf"(?:a )?(?P<count>\d{{1,4}}|{'|'.join(_NUMBERS)})(?: of)?"
-_UNIT = rf"(?P<unit>{'|'.join(UNITS)})s?"
-_STEP = rf"(?:earlier )?(?:the )?(?P<step>{'|'.join(_STEPS)})"
-_WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)})"
-_PART = rf"(?P<part>{'|'.join(_HOURS)})"
-# "The last Friday of each month" is no date.
-_ALONE = r"\b(?! (?:of|in (?:the|a|each|every))\b)"
-
-
-def _after(words: str) -> str:
-    return "(?:" + "|".join(rf"(?<=\b{word} )" for word in words.split(",")) + ")"
 
 
 def _whole(unit: str, moment: datetime) -> Stretch:
@@ -78,124 +63,102 @@ def _whole(unit: str, moment: datetime) -> Stretch:
 
 def _within(day: datetime, parts: Parts) -> Stretch:
     midnight = _whole("day", day)[0]
-    first, last = _HOURS.get(parts.get("part", ""), (0, 24))
+    first, last = HOURS.get(parts.get("part", ""), (0, 24))
     return midnight + timedelta(hours=first), midnight + timedelta(hours=last)
 
 
 def count_in(parts: Parts) -> int:
     count = parts.get("count") or "1"
-    return _NUMBERS.get(count) or int(count)
+    return NUMBERS.get(count) or int(count)
 
 
-def _date(parts: Parts, now: datetime) -> Stretch:
+def date(parts: Parts, now: datetime) -> Stretch:
+    """Without a year, it is the latest one that has begun, unless the query looks ahead."""
     if quarter := parts.get("quarter"):
         unit, month = "quarter", 3 * int(quarter)
     elif name := parts.get("month"):
-        unit, month = (
-            "day" if "day" in parts else "month",
-            _MONTH_NUMBERS.get(name[:3]) or int(name),
-        )
+        unit, month = "day" if "day" in parts else "month", MONTH_NUMBERS.get(name[:3]) or int(name)
     else:
         unit, month = "year", 1
 
     def in_year(year: int) -> Stretch:
-        return _whole(unit, datetime(year, month, int(parts.get("day", 1)), tzinfo=now.tzinfo))
+        day = parts.get("day", "1")
+        days = int(day), int(parts.get("other_day", day))
+        first, last = (datetime(year, month, each, tzinfo=now.tzinfo) for each in sorted(days))
+        return _whole(unit, first)[0], _whole(unit, last)[1]
 
     if "year" in parts:
         return in_year(int(parts["year"]))
-    # Without a year, it is the latest one that has begun.
-    return in_year(now.year - (in_year(now.year)[0] > now))
+    start, end = in_year(now.year)
+    if step := STEPS.get(parts.get("step", "")):
+        return in_year(now.year + step * (start <= now if step > 0 else end > now))
+    return in_year(now.year + (end <= now) if "will" in parts else now.year - (start > now))
 
 
-def _near_day(parts: Parts, now: datetime) -> Stretch:
+def numeric_date(parts: Parts, now: datetime) -> Stretch:
+    """3/4/2026 is refused, since people disagree on what it means."""
+    month, day = sorted(map(int, (parts["one"], parts["other"])))
+    if month != day <= len(MONTHS):
+        raise ValueError
+    return _whole("day", datetime(int(parts["year"]), month, day, tzinfo=now.tzinfo))
+
+
+def day_of_the_month(parts: Parts, now: datetime) -> Stretch:
+    day = int(parts["day"])
+    months = int(day < now.day) if "will" in parts else -(day > now.day)
+    return _whole("day", (now + relativedelta(months=months)).replace(day=day))
+
+
+def near_day(parts: Parts, now: datetime) -> Stretch:
     days = _DAYS[parts["near"]] * (2 if "twice" in parts else 1)
     return _within(now + timedelta(days=days), parts)
 
 
-def _weekday(parts: Parts, now: datetime) -> Stretch:
+def weekday(parts: Parts, now: datetime) -> Stretch:
     ahead = WEEKDAYS.index(parts["weekday"]) - now.weekday()
-    days = {0: ahead, -1: -(-ahead % 7 or 7), 1: ahead % 7 or 7, None: -(-ahead % 7)}
-    return _within(now + timedelta(days=days[_STEPS.get(parts.get("step", ""))]), parts)
+    if "week" in parts:
+        days = ahead + 7 * STEPS[parts["week"]]
+    elif "step" in parts:
+        days = {0: ahead, -1: -(-ahead % 7 or 7), 1: ahead % 7 or 7}[STEPS[parts["step"]]]
+    else:
+        days = ahead % 7 if "will" in parts else -(-ahead % 7)
+    return _within(now + timedelta(days=days), parts)
 
 
-def _weekend(parts: Parts, now: datetime) -> Stretch:
-    step = _STEPS.get(parts.get("step", ""), 0 if now.weekday() >= 5 else -1)
+def weekend(parts: Parts, now: datetime) -> Stretch:
+    step = STEPS.get(parts.get("step", ""), 0 if now.weekday() >= 5 or "will" in parts else -1)
     monday = _whole("week", now + timedelta(weeks=step))[1]
     return monday - timedelta(days=2), monday
 
 
-def _on_the_calendar(parts: Parts, now: datetime) -> Stretch:
-    steps = _STEPS[parts["step"]] if "step" in parts else -2
+def on_the_calendar(parts: Parts, now: datetime) -> Stretch:
+    steps = STEPS[parts["step"]] if "step" in parts else -2
     return _whole(parts["unit"], now + UNITS[parts["unit"]] * steps)
 
 
-def _rolling(parts: Parts, now: datetime) -> Stretch:
-    length = UNITS[parts["unit"]] * count_in(parts)
+def rolling(parts: Parts, now: datetime) -> Stretch:
+    unit = SHORT_UNITS.get(parts["unit"], parts["unit"])
+    length = UNITS[unit] * count_in(parts)
     start, end = (now, now + length) if "ahead" in parts else (now - length, now)
-    if parts["unit"] in ("minute", "hour"):
+    if unit in ("minute", "hour"):
         return start, end
     return _whole("day", start)[0], _whole("day", end)[1]
 
 
-def _ago(parts: Parts, now: datetime) -> Stretch:
-    unit, count = parts["unit"], count_in(parts)
-    then = now - UNITS[unit] * count
+def ago(parts: Parts, now: datetime) -> Stretch:
+    if nearer := parts.pop("nearer", None):
+        ends = [*ago(parts, now), *ago(parts | {"count": nearer}, now)]
+        return min(ends), max(ends)
+    unit = SHORT_UNITS.get(parts["unit"], parts["unit"])
+    then = now - UNITS[unit] * count_in(parts)
     if parts["count"] in ("few", "several"):
         return then - UNITS[unit] * 2, now - UNITS[unit]
     if unit in ("day", "year"):
         return _whole(unit, then)
     # Nobody means the very day by "two months ago".
-    leeway = (
-        max(then + UNITS[unit] - then, (now - then) / 2 if unit == "minute" else timedelta()) / 2
-    )
+    leeway = (now - then) / 4 if unit == "minute" else (then + UNITS[unit] - then) / 2
     return then - leeway, then + leeway
 
 
-def _recently(parts: Parts, now: datetime) -> Stretch:
-    return _rolling({"unit": "day", "count": str(RECENT_DAYS)}, now)
-
-
-def _rules(*rules: tuple[str, Rule]) -> list[tuple[re.Pattern[str], Rule]]:
-    # Nothing is taken out of a code, a path or a file's name.
-    return [
-        (re.compile(rf"(?<![\w./-])(?a:{pattern})(?!\w|[./-]\w)", re.IGNORECASE), rule)
-        for pattern, rule in rules
-    ]
-
-
-_LEADS_TO_A_DATE = "in,during,since,before,after,until,between,from"
-_PARTS_OF_A_YEAR = "spring,summer,autumn,fall,winter,half,quarter,start,beginning,middle,end,as"
-# In each list, the most precise come first.
-DATES = _rules(
-    (r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)(?:-(?P<day>\d\d)(?:T[\d:.+Z]+)?)?", _date),
-    (rf"(?:{_WEEKDAY},? )?(?:the )?{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _date),
-    (rf"(?:{_WEEKDAY},? )?{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _date),
-    (rf"{_MONTH},? (?:of )?{_YEAR}", _date),
-    (rf"{_after(_LEADS_TO_A_DATE)}Q(?P<quarter>[1-4])(?: (?:of )?{_YEAR})?", _date),
-    (rf"(?:last |{_after(_LEADS_TO_A_DATE + ',of,and')}){_MONTH}", _date),
-    (rf"{_after(_LEADS_TO_A_DATE)}{_YEAR}", _date),
-    (rf"{_after(_PARTS_OF_A_YEAR.replace(',', ' of,') + ' of')}{_YEAR}", _date),
-)
-RELATIVE = _rules(
-    (r"(?:the )?(?P<twice>day) (?:before|after) (?P<near>yesterday|tomorrow)", _near_day),
-    (rf"(?:earlier )?(?P<near>today|yesterday|tomorrow)(?: {_PART})?", _near_day),
-    (rf"(?:earlier )?(?P<near>this|last|to) ?(?<!to ){_PART}{_ALONE}", _near_day),
-    (rf"(?:about |around )?{COUNT} {_UNIT} (?:ago|back(?! up))", _ago),
-    (rf"(?:the )?(?:last|past|previous|(?P<ahead>next|coming)) {COUNT} {_UNIT}{_ALONE}", _rolling),
-    (
-        rf"(?:(?:the |this )?past|{_after('in,over,during,for,within')}the last) {_UNIT}{_ALONE}",
-        _rolling,
-    ),
-    (rf"last (?P<unit>hour){_ALONE}", _rolling),
-    (r"the (?P<unit>week|month|year) before last", _on_the_calendar),
-    (rf"{_STEP} (?P<unit>week|month|quarter|year){_ALONE}", _on_the_calendar),
-    (rf"{_STEP} weekend{_ALONE}", _weekend),
-    (rf"(?<!the )(?P<step>{'|'.join(_STEPS)}) {_WEEKDAY}(?: {_PART})?{_ALONE}", _weekday),
-    (rf"{_after('since')}{_WEEKDAY}", _weekday),
-)
-# "Do we release on Friday?" asks about any Friday.
-IN_THE_PAST_TENSE = _rules(
-    (rf"{_WEEKDAY}(?: {_PART})?", _weekday),
-    (rf"{_after('over,at,on,during')}the weekend", _weekend),
-)
-VAGUE = _rules((r"(?<!most )recent(?:ly)?|lately|the other day|these days", _recently))
+def recently(parts: Parts, now: datetime) -> Stretch:
+    return rolling({"unit": "day", "count": str(RECENT_DAYS)}, now)

@@ -18,6 +18,7 @@ ROWS_CHARS = 120
 CONTEXT_HEADINGS = 3
 HEADING_CHARS = 80
 HEADER_CHARS = 200
+DEEPEST_INDENT = 100
 # A note of nothing but tiny blocks is split as plain text, or it would cost many times its size.
 LEAST_MEAN_CHARS = 25
 ALWAYS_ALLOWED_PASSAGES = 200
@@ -26,6 +27,7 @@ MOST_PARSED_LINES = 15_000
 
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 _LINE = re.compile(r"\S.*")
+_INDENT = re.compile(r"\n([ \t]*+)\Z")
 # A blank line, or a line break after a full stop. Other line breaks may only wrap a sentence.
 _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n|(?<=[.!?。！？])[^\S\n]{0,3}\n")
 # What may join a passage that began with which role, while that is shorter than this.
@@ -40,12 +42,16 @@ Span = tuple[int, int]
 
 
 class Piece(NamedTuple):
-    """`context` has the headings above it, and for a table's rows their header, a line each."""
+    """`context` has the headings above it, and for a table's rows their header, a line each.
+
+    In a list or in code, no line of it is indented less than `indent`, which is its first line's.
+    """
 
     start: int
     end: int
     role: Role = Role.TEXT
     context: str = ""
+    indent: int = 0
 
 
 def split(body: str) -> list[Piece]:
@@ -67,12 +73,16 @@ def _is_slow_to_parse(body: str) -> bool:
 def _pieces(body: str, marks: Sequence[Mark]) -> list[Piece]:
     pieces: list[Piece] = []
     for block in _blocks(body, marks):
-        role = block.role
+        role, reached, indent = block.role, block.start, 0
+        is_nesting = role in (Role.CODE, Role.LIST, Role.ITEM)
         for start, end in _sentences(body, block):
-            if pieces and _continues(body, pieces[-1], Piece(start, end, role)):
+            if is_nesting and role is Role.MORE and (line := _INDENT.search(body, reached, start)):
+                indent = min(len(line[1].expandtabs(4)), DEEPEST_INDENT)
+            sentence, reached = Piece(start, end, role, block.context, indent), end
+            if pieces and _continues(body, pieces[-1], sentence):
                 pieces[-1] = pieces[-1]._replace(end=end)
             else:
-                pieces.append(Piece(start, end, role, block.context))
+                pieces.append(sentence)
             role = Role.MORE
     return pieces
 
@@ -96,7 +106,7 @@ def _blocks(body: str, marks: Sequence[Mark]) -> Iterator[Piece]:
 
 def _continues(body: str, passage: Piece, sentence: Piece) -> bool:
     length = passage.end - passage.start
-    if sentence.end - passage.start > PASSAGE_CHARS:
+    if sentence.end - passage.start > PASSAGE_CHARS or sentence.indent < passage.indent:
         return False
     if sentence.role is not Role.MORE:
         return length < _JOINS.get((passage.role, sentence.role), 0)

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from memory.text.small_talk import is_small_talk
+
 # A shorter message is one question, and its other sentences are its context.
 PASTED_CHARS = 200
 QUESTION_CHARS = 300
@@ -11,7 +13,7 @@ _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 _ASKS = re.compile(
     r"\W*(?:(?:so|and|but|anyway|also|now|ok|please|question)\W+)*(?:what|when|where|which|who|why"
     r"|how|(?:do|does|did|is|are|can|could|should) (?:I|we|you|there)"
-    r"|tell me|remind me|find|look up)\b|.*[?？]$",
+    r"|I (?:need|want)|tell me|remind me|find|look up)\b|.*[?？]$",
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(r"\b(?:this|these|that|those|it|they|them|above|below|here)\b", re.I)
@@ -28,7 +30,7 @@ def question_within(message: str) -> Asked | None:
     """People ask at the end, or else at the start. None if it is not mostly something else."""
     if len(message) <= PASTED_CHARS:
         return None
-    sentences = _SENTENCE.findall(message)
+    sentences = [each for each in _SENTENCE.findall(message) if not is_small_talk(each)]
     asks = [bool(_ASKS.match(each.strip())) for each in sentences]
     if len(sentences) < 2:
         return None
@@ -36,7 +38,7 @@ def question_within(message: str) -> Asked | None:
         last = sentences[-1]
         return Asked(last, stands_alone=False) if len(last) <= QUESTION_CHARS else None
     last_ask = max(place for place, is_ask in enumerate(asks) if is_ask)
-    # Something like "Thanks!" may follow.
+    # A signature may follow.
     is_near_the_end = sum(map(len, sentences[last_ask + 1 :])) < PASTED_CHARS // 2
     first = end = last_ask if is_near_the_end or not asks[0] else 0
     while first > 0 and asks[first - 1]:

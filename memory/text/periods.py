@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 
-from memory.text import calendar
+from memory.text import calendar, time_phrases
 
 MOST_PERIODS = 8
 
@@ -17,16 +17,20 @@ _HINT = re.compile(
 )
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`')
 PAST_TENSE = re.compile(r"\b(?:did|was|were|happened)\b", re.IGNORECASE)
+_FUTURE_TENSE = re.compile(
+    r"\b(?:will|going to|upcoming|coming up|planned|scheduled|due|happens|happening)\b", re.I
+)
 _UNITS = "|".join([*calendar.UNITS, *calendar.WEEKDAYS, "weekend"])
 _LEAD = re.compile(
-    rf"\b(?:(?:(?:(?:in|on|during) )?(?:the |{calendar.COUNT} )?(?P<unit>{_UNITS})s? )?"
+    rf"\b(?:(?:(?:(?:in|on|during) )?(?:the |{time_phrases.COUNT} )?(?P<unit>{_UNITS})s? )?"
     r"(?P<side>before|after)|(?P<word>since|until|between|from)"
     r"|on|in|during|over|within|for|of|at|by) $",
     re.IGNORECASE | re.ASCII,
 )
 _LINK = re.compile(r" (?:and|to|until|through|[-–]) ", re.IGNORECASE)
-# In "step 2 may fail", it is a verb.
 _VERB_MAY = re.compile(r"\d+ may|may \d+")
+_NAME_BEFORE = re.compile(r" [A-Z][a-z]+ $")
+_CLOCK = re.compile(r",? (?:at|around) (?:\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d|noon)\b", re.IGNORECASE)
 _LEAD_CHARS = 40
 
 
@@ -63,6 +67,8 @@ def named_periods(query: str, now: datetime) -> tuple[list[Period], str]:
     if not found:
         return [], query
     for start, end, _ in reversed(found):
+        # People seldom know the hour well enough for it to narrow the day.
+        end = clock.end() if (clock := _CLOCK.match(text, end)) else end
         text = text[:start].rstrip(" ,") + re.sub(r"^['’]s\b", "", text[end:])
     return [period for _, _, period in found][:MOST_PERIODS], text.strip(" ,")
 
@@ -74,20 +80,27 @@ def without_quotes(text: str) -> str:
 
 def _phrases(text: str, now: datetime) -> Iterator[_Found]:
     rest = without_quotes(text)
-    in_the_past = calendar.IN_THE_PAST_TENSE if PAST_TENSE.search(rest) else []
+    is_past = bool(PAST_TENSE.search(rest))
+    tense = {"will": "will"} if not is_past and _FUTURE_TENSE.search(rest) else {}
+    with_a_tense = time_phrases.WITH_A_TENSE if is_past or tense else []
     for naming, rules in (
-        (Naming.DATE, calendar.DATES),
-        (Naming.RELATIVE, [*calendar.RELATIVE, *in_the_past]),
-        (Naming.VAGUE, calendar.VAGUE),
+        (Naming.DATE, time_phrases.DATES),
+        (Naming.RELATIVE, [*time_phrases.RELATIVE, *with_a_tense]),
+        (Naming.VAGUE, time_phrases.VAGUE),
     ):
         for pattern, rule in rules:
-            for match in pattern.finditer(rest):
+            for match in filter(_names_a_time, pattern.finditer(rest)):
                 start, end = match.span()
-                if _VERB_MAY.fullmatch(match[0]) and not _lead_before(text, start):
-                    continue
                 rest = rest[:start] + "|" * (end - start) + rest[end:]
                 with suppress(ValueError, OverflowError):  # No such date, as with 31 February.
-                    yield start, end, Period(*rule(_parts_of(match), now), naming, match[0])
+                    yield start, end, Period(*rule(_parts_of(match) | tense, now), naming, match[0])
+
+
+def _names_a_time(match: re.Match[str]) -> bool:
+    """Not in "step 2 may fail" or "Black Friday"."""
+    text, start = match.string, match.start()
+    is_named = match[0].lower() in calendar.WEEKDAYS and _NAME_BEFORE.search(text[:start][-40:])
+    return not (is_named or _VERB_MAY.fullmatch(match[0])) or bool(_lead_before(text, start))
 
 
 def _parts_of(match: re.Match[str]) -> calendar.Parts:
@@ -121,9 +134,8 @@ def _widened(period: Period, word: str, parts: calendar.Parts, now: datetime) ->
     assert period.start is not None
     if "unit" in parts:
         # "The week before 3 May" is often told of on 3 May, so the date stays in.
-        length = calendar.UNITS.get(parts["unit"], calendar.UNITS["week"]) * calendar.count_in(
-            parts
-        )
+        unit = calendar.UNITS.get(parts["unit"], calendar.UNITS["week"])
+        length = unit * calendar.count_in(parts)
         if word == "before":
             return replace(period, start=period.start - length)
         return replace(period, end=period.end + length)

@@ -27,9 +27,9 @@ _ANYTHING = frozenset(
         "summarise summarize talk tell things told up write wrote"
     )
 )
-_OF_A_PERIOD = _ANYTHING.union(EVENT_TERMS, note_terms("progress"))
+_OF_A_PERIOD = _ANYTHING.union(EVENT_TERMS, note_terms("changes developments progress"))
 _OF_THE_ASKER = _ANYTHING.union(
-    note_terms("background describe list myself personal preferences profile summary user")
+    note_terms("already background describe list myself personal preferences profile summary user")
 )
 
 _NEWEST = re.compile(
@@ -44,16 +44,29 @@ _NOT_AN_EVENT = re.compile(
 )
 _DONE_LAST = re.compile(r"(?!.*\bhow (?:long|many|much)\b).*\b(?:did|was|were)\b", re.IGNORECASE)
 
+# "Upgrade to the latest" and "by Friday at the latest" do not ask for the newest note.
+_NO_RECENCY = re.compile(r"\b(?:at|to) the $|^\W*how (?:to|do|can|should)\b", re.IGNORECASE)
+
 _ABOUT_ME = re.compile(
-    r"\b(?:(?:about|on|of|describe) (?:me|myself|(?:the|this) user)|who (?:am I|I am|is the user)"
-    r"|(?:my|user(?:['’]s)?) (?:personal )?(?:pref|profile|detail|info|fact|background)\w*)\b",
+    r"\b(?:(?:about|on|of|describe|know|remember) (?:me|myself|(?:the|this) user)"
+    r"|who (?:am I|I am|is the user)"
+    r"|(?:my|user['’]s|^user) (?:personal )?(?:pref|profile|detail|info|fact|background)\w*)\b",
     re.IGNORECASE,
 )
+_ASKS_ELSE = re.compile(r"\b(?:where|when|why|how|which)\b", re.IGNORECASE)
 _DOER = r"(?:did|have|has|had|was|were|am|are|is) (?:I|we|you|they|he|she|the (?:team|user))"
 _WHAT_WAS_DONE = re.compile(
     rf"\bwhat(?:['’]s| all| else)? (?:(?:{_DOER}|I|we) (?:been |get |got )?\w+"
     r"|(?:(?:got|was|were|has|have|been) )*\w+e[dn])(?: (?:on|up|out|off|to|about|with))*\W*$",
     re.IGNORECASE,
+)
+
+
+# "Catch me up", "What were my tasks?", "Anything important?" A name or an object makes a topic.
+_ASKS_BROADLY = re.compile(
+    r"(?!.*\w [A-Z]\w)(?i:(?!.*\b(?:about|with|for|to|regarding) \w)"
+    r"(?:(?:(?:can|could) you |please )?\w+ (?:me|us)\b|(?:what (?:was|were) )?(?:my|our) \w+\W*$"
+    r"|(?:any|every)thing \w+\W*$))"
 )
 
 
@@ -68,8 +81,8 @@ class Request:
     # It has no topic, and asks for all from its periods, for the newest, or for the asker's facts.
     is_overview: bool
     is_about_the_past: bool
-    # Its topic is a verb alone, and few notes use the asker's verb for what was done.
-    asks_what_was_done: bool
+    # It asks what went on in its periods, in words that the notes need not use.
+    is_broad: bool
 
 
 def request_in(query: str, now: datetime) -> Request:
@@ -77,7 +90,7 @@ def request_in(query: str, now: datetime) -> Request:
     topic = _without_newest(dated)
     wants_newest = topic != dated
     is_timed = wants_newest or bool(periods)
-    is_about_me = not is_timed and bool(_ABOUT_ME.search(topic)) and _has_only(_OF_THE_ASKER, topic)
+    is_about_me = not is_timed and _is_about_me(topic)
     has_no_topic = is_timed and _has_only(_ANYTHING if wants_newest else _OF_A_PERIOD, topic)
     return Request(
         topic=topic,
@@ -86,13 +99,15 @@ def request_in(query: str, now: datetime) -> Request:
         is_about_me=is_about_me,
         is_overview=is_about_me or has_no_topic,
         is_about_the_past=any(each.end <= now or PAST_TENSE.search(topic) for each in periods),
-        asks_what_was_done=bool(periods and _WHAT_WAS_DONE.search(topic)),
+        is_broad=bool(periods and (_WHAT_WAS_DONE.search(topic) or _ASKS_BROADLY.match(topic))),
     )
 
 
 def _without_newest(query: str) -> str:
     for match in _NEWEST.finditer(without_quotes(query)):
         before, after = query[: match.start()], query[match.end() :]
+        if _NO_RECENCY.search(before):
+            continue
         is_in_time = _BEFORE_LAST.search(before[-40:]) or _DONE_LAST.match(before[-200:])
         is_a_title = match[0].istitle() and after[1:2].isupper()
         if match[0].lower() != "last" or (
@@ -100,6 +115,14 @@ def _without_newest(query: str) -> str:
         ):
             return (before.rstrip() + after).strip()
     return query
+
+
+def _is_about_me(query: str) -> bool:
+    """One clause asks that and no more. Others may greet, or say how to answer."""
+    if not _ABOUT_ME.search(query) or _ASKS_ELSE.search(query):
+        return False
+    clauses = map(str.strip, re.split(r"[,.;:!?]", query))
+    return any(_ABOUT_ME.search(each) and _has_only(_OF_THE_ASKER, each) for each in clauses)
 
 
 def _has_only(terms: frozenset[str], text: str) -> bool:

@@ -23,6 +23,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _NUMERONYM = re.compile(r"([a-z])(\d\d?)([a-z])")
 _DIGIT_WORDS = {"2": "two", "3": "three", "4": "four"}
 _LINKS = ("of", "and", "for", "the", "to", "as", "a")
+_NO_LINK = r"(?!(?:the|to|and|for)\b)"
 _BETWEEN_INITIALS = rf"[ -](?:(?:{'|'.join(_LINKS)})[ -])?"
 
 _loading = threading.Lock()
@@ -83,8 +84,8 @@ def may_be_two_names(typed: str, stored: str) -> bool:
     is_ordinary = is_english_word(stored) and (stored.islower() or len(stored) >= LONGER_THAN_NAMES)
     if not typed.islower():
         return not stored.islower() or not is_ordinary
-    if is_ordinary:
-        return False
+    if is_ordinary or not stored[1:].islower():
+        return not is_ordinary
     shorter, longer = sorted((typed, fold(stored)), key=len)
     place = next(n for n in range(len(longer)) if shorter[n : n + 1] != longer[n])
     is_inner = len(shorter) < len(longer) and place < len(shorter)
@@ -111,6 +112,13 @@ def completions(word: str, text: str) -> list[str]:
     return [each for each in longer if not (is_english_word(word) and is_english_word(each))]
 
 
+def may_be_a_longer_name(typed: str, longer: str) -> bool:
+    """Halvor is not Halvorsen. But Elastic is the first word of Elasticsearch."""
+    rest = longer[len(typed) :]
+    is_compound = len(rest) > SHORTEST_PREFIX and is_english_word(rest)
+    return not (typed.islower() or longer.islower() or is_compound)
+
+
 def could_be_initials(word: str) -> bool:
     has_form = bool(re.fullmatch(r"[2-4]?[A-Za-z]+", word)) and len(word) in INITIALS_LENGTHS
     return has_form and (
@@ -120,7 +128,7 @@ def could_be_initials(word: str) -> bool:
 
 def phrases_with_initials(initials: str, text: str) -> list[str]:
     letters = initials if initials.islower() else initials.removesuffix("s")
-    words = [_DIGIT_WORDS.get(letter) or f"{letter}[a-z]+" for letter in letters]
+    words = [_DIGIT_WORDS.get(letter) or f"{_NO_LINK}{letter}[a-z]+" for letter in letters]
     phrases = re.findall(rf"(?i)\b(?=({_BETWEEN_INITIALS.join(words)})\b)", text)
     return list(filter(_could_be_a_term, phrases))
 

@@ -108,6 +108,8 @@ class LooseList(serializers.ListField):
             data = self._split(data)
         if isinstance(data, list) and len(data) > self._most:
             self.fail("max_length", max_length=self._most)
+        if data == [""]:  # A model's filler for a list.
+            data = []
         return super().to_internal_value(data)
 
     def _split(self, text: str) -> object:

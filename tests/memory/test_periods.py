@@ -62,6 +62,17 @@ def short(moment):
         ("two weeks before 9 March", "02-23", "03-10"),
         ("between 2 March and 5 March", "03-02", "03-06"),
         ("from Monday to yesterday", "03-09", "03-11"),
+        ("last March", "2025-03-01", "2025-04-01"),
+        ("on Thursday last week", "03-05", "03-06"),
+        ("last week on Monday", "03-02", "03-03"),
+        ("in the last 24h", "03-10 15:00", "03-11 15:00"),
+        ("2-3 days ago", "03-08", "03-10"),
+        ("on the 24th", "02-24", "02-25"),
+        ("on 24.02.2026", "02-24", "02-25"),
+        ("from Feb 20 to 25", "02-20", "02-26"),
+        ("between 20 and 25 February", "02-20", "02-26"),
+        ("from Feb 20 to 2 March", "02-20", "03-03"),
+        ("yesterday at 3pm", "03-10", "03-11"),
         ("recently", "02-25", "03-12"),
     ],
 )
@@ -82,12 +93,29 @@ def test_a_period_is_read_and_taken_out(phrase, start, end):
         "Who closed INC-2024-05 and wrote 2024-05-03.md?",
         "Is there a limit of 2000 requests?",
         'Who wrote "Yesterday"?',
+        "What was the Black Friday peak?",
+        "What was on the 3rd floor on 3/4/2026?",
         "Are logs kept for 7 days?",
         "What was there 9999 years ago?",
     ],
 )
 def test_words_of_time_that_name_no_period(query):
     assert named_periods(query, NOW) == ([], query)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "start"),
+    [
+        ("in January", "2027-01-01"),
+        ("in March", "03-01"),
+        ("on 12 May", "05-12"),
+        ("on Monday", "03-16"),
+    ],
+)
+def test_a_question_that_looks_ahead_means_the_next_one(phrase, start):
+    ((period,), _) = named_periods(f"What is planned {phrase}?", NOW)
+
+    assert short(period.start) == start
 
 
 def test_a_day_on_which_the_clocks_change_is_as_long_as_it_is():
@@ -104,6 +132,8 @@ def test_a_day_on_which_the_clocks_change_is_as_long_as_it_is():
         ("When did we last rotate the key?", "When did we rotate the key?"),
         ("most recent invoice", "invoice"),
         ("What is my last name?", None),
+        ("How do I upgrade to the latest version?", None),
+        ("When must invoices be in at the latest?", None),
         ("Who made Last Orders, and what did we do last summer?", None),
         ("How long does a session last?", None),
         ("How long do sessions last after a sign-in?", None),

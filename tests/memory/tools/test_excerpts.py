@@ -81,6 +81,58 @@ def test_code_stays_whole_or_is_closed_where_it_is_cut(agent):
     assert (cut.endswith("\n…\n~~~"), cut.count("~~~")) == (True, 2)
 
 
+def test_an_item_or_a_row_comes_with_the_line_that_announces_it(agent):
+    warning, step = (
+        "Never do any of this in production:",
+        "- Run flushall to clear sessions.",
+    )
+    items = "\n".join(f"- {each}" for each in NOTES["unrelated"] * 3)
+    table = NOTES["shipping"]["body"]
+    write(agent, f"# Rules\n\n{FILLER}\n\n{warning}\n\n{items}\n{step}")
+    write(
+        agent,
+        f"Old rates, no longer valid.\n\n{table}\n\nCurrent rates:\n\n{table.replace('1670', '9')}",
+    )
+
+    rule = text_for(agent, "How do I clear sessions?")
+    old, current = text_for(agent, "What is the weight cap for Portugal?").split("Current rates:")
+
+    assert rule.index(warning) < rule.index(step)
+    assert warning in agent.search(query="How do I clear sessions?")["results"][0]["snippet"]
+    assert ("no longer valid" in old, "| 1670 |" in old, "| 7 | 9 |" in current) == (True,) * 3
+
+
+def test_a_line_comes_under_what_it_is_nested_in(agent):
+    keys = "".join(f"  setting_number_{n}: some value of {n}\n" for n in range(150))
+    bullets = "".join(f"  - {each}\n" for each in NOTES["unrelated"] * 3)
+    rows = "".join(f"   | tree{n} | {n} | 1 |\n" for n in range(120))
+    write(
+        agent,
+        f"```yaml\nstaging:\n{keys}production:\n{keys}  pool_size: 50\n```",
+        f"- Oslo office\n{bullets}- Lima office\n{bullets}  - The doormat hides a spare key.",
+        "1. Look it up:\n\n   | Service | Timeout | Replicas |\n   |---|---|---|\n"
+        f"{rows}   | willow | 76 | 3 |\n2. Apply it.",
+        f"## Shed\n\n{FILLER}\n\n<h2>Orchard</h2>\nQuinces are picked in October.\n\n{FILLER}",
+    )
+
+    for query, parent, line in [
+        ("pool_size", "production:", "\n  pool_size: 50"),
+        ("What is under the doormat?", "- Lima office", "hides a spare key"),
+        ("How many replicas does willow have?", "| Service | Timeout |", "| willow | 76 | 3 |"),
+        ("When are quinces picked?", "<h2>Orchard</h2>", "picked in October"),
+    ]:
+        text = text_for(agent, query)
+        assert text.index(parent) < text.index(line), query
+
+
+def test_steps_under_their_own_subheadings_all_come(agent):
+    verbs = ["Log in", "Make a pair", "Upload it", "Wait", "Switch over", "Tell people", "Shred it"]
+    steps = "".join(f"\n\n### Step {n}\n\n{verb}." for n, verb in enumerate(verbs, start=1))
+    write(agent, f"## Clients\n\n{FILLER}\n\n## Rotate the key{steps}\n\n## More\n\n{FILLER}")
+
+    assert text_for(agent, "How do I rotate the key?") == f"## Rotate the key{steps}"
+
+
 def test_the_best_note_gets_the_words_and_weak_ones_a_third_of_the_budget(agent):
     key = "The signing key is kept offline, and a second person must be there when it is used. "
     others = [f"# Page {name}\n\n{key * 5}\n\n{FILLER}" for name in "ABCDEFG"]

@@ -3,6 +3,7 @@
 import pytest
 
 from heartwood.classification import Level
+from memory.text.calendar import WEEKDAYS
 from tests.memory.tools.support import NOTES, places, write
 
 LOG = "".join(
@@ -29,12 +30,16 @@ def test_what_is_known_about_me_is_my_own_facts(agent, teammate, team):
         "What do you remember about me?",
         "What do you know about me?",
         "Who am I?",
+        "Do you remember me?",
+        "Hi! Based on our past chats, what do you know about me? Be brief.",
         "Tell me everything about the user",
         "what are my preferences",
     ):
         reply = agent.recall(query=query)
         assert (places(reply, ids), reply["support"]) == ([3, 2, 0], "strong"), query
     assert places(agent.recall(query="What do you know about my daughters?"), ids) == [2]
+    (profiles,) = write(agent, "User profiles are stored in DynamoDB.")
+    assert places(agent.recall(query="Where are user profiles stored?"), [profiles]) == [0]
     assert agent.recall(query="Who am I?", space="team")["evidence"] == "missing"
 
 
@@ -51,6 +56,7 @@ def test_a_question_is_found_beside_pasted_text(agent):
         f"{STORY}What is my locker code at the gym?": 1,
         f"What is Dmitri allergic to?\n\n{LOG}": 2,
         f"{STORY}\nAnyway, remind me of the gym locker code. Thanks!": 1,
+        f"{LOG}I need the code of my locker at the gym. Thanks!": 1,
         f"{LOG}gym locker code": 1,
     }.items():
         reply = agent.recall(query=query)
@@ -88,13 +94,13 @@ def test_copies_are_folded_and_the_explanation_says_so(agent):
 
 
 def test_a_series_leaves_room_for_another_note(agent):
-    ids = write(agent, *(f"{BACKUP} Run {n} took {n + 40} s." for n in range(25)), CAVEAT)
+    ids = write(agent, *(f"{BACKUP} Run 9{n:x}c, {WEEKDAYS[n % 7]}." for n in range(25)), CAVEAT)
 
     reply = agent.recall(query=ASKED, top_k=4)
 
     assert len(reply["results"]) == 4
     assert places(reply, ids)[-1] == 25
-    assert reply["dropped"][0]["detail"] == "one of many notes that differ only in their numbers"
+    assert reply["dropped"][0]["detail"] == "one of many notes that differ only in numbers or dates"
 
 
 @pytest.mark.parametrize("label", ["title", "subject", "category", "space"])

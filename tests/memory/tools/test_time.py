@@ -33,6 +33,7 @@ def test_a_question_with_no_other_topic_gets_its_periods_notes(agent, diary):
         "What happened this morning?": [0],
         "Summarize the last 7 days": [0, 2, 1, 3],
         "Anything new recently?": [0, 2, 1, 3, 4],
+        "Any changes since Thursday?": [0, 2, 1],
         "What happened two weeks ago?": [4],
         "what's the news since Thursday?": [0, 2, 1],
     }.items():
@@ -57,8 +58,15 @@ def test_words_of_time_do_not_hide_the_topic(agent, diary):
     ]
 
 
-def test_a_verb_that_no_note_of_the_day_uses_gets_the_day_as_weak(agent, diary):
-    for query in ("What did I finish yesterday?", "What got accomplished yesterday?"):
+def test_broad_words_that_no_note_of_the_day_uses_get_the_day_as_weak(agent, diary):
+    for query in (
+        "What did I finish yesterday?",
+        "What got accomplished yesterday?",
+        "Catch me up on yesterday",
+        "Can you give me a rundown of yesterday?",
+        "What were my tasks yesterday?",
+        "Anything important from yesterday?",
+    ):
         reply = agent.recall(query=query, as_of=NOW)
 
         assert (sorted(places(reply, diary)), reply["support"]) == ([1, 2], "weak")
@@ -71,6 +79,7 @@ def test_a_period_does_not_stand_in_for_what_is_missing(agent, diary):
 
     assert (empty["evidence"], empty["periods"][0]["start"][:10]) == ("missing", "2026-12-20")
     assert absent["evidence"] == "missing"
+    assert agent.recall(query="Tell me about earthquakes yesterday", as_of=NOW)["results"] == []
     assert (places(earlier, diary)[0], earlier["support"]) == (4, "weak")
 
 

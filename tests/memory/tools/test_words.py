@@ -64,10 +64,21 @@ def test_one_name_word_or_code_is_never_read_as_another(agent):
         "The house is rented, and Christopher has its key.",
         "INC-4021 was caused by MySQL and max_retries.",
         "The internal queue is synchronous.",
+        "GraphiQL is off, says Rego and the OPA.",
     )
 
     names = ["Halvorson", "halvorson", "Halvor", "Katarzina", "Kirsten", "chris"]
-    for query in [*names, "horse", "intern", "asynchronous", "INC-4012", "mssql", "max_retires"]:
+    for query in [
+        *names,
+        "horse",
+        "intern",
+        "asynchronous",
+        "INC-4012",
+        "mssql",
+        "graphql",
+        "RTO",
+        "max_retires",
+    ]:
         reply = agent.recall(query=query)
         assert (reply["corrections"], reply["unmatched"]) == ([], [query]), query
     assert (
@@ -105,6 +116,7 @@ def test_short_forms_find_the_long_ones(agent):
         "pto": (2, "Paid time off"),
         "Is 2FA required?": (3, "Two-factor authentication"),
         "elastic": (5, "Elasticsearch"),
+        "Elastic": (5, "Elasticsearch"),
         "kube": (0, "Kubernetes"),
         "i18n": (4, "Internationalization"),
     }.items():
