@@ -32,6 +32,7 @@ def test_a_row_comes_with_its_header(agent):
 
 
 @pytest.mark.parametrize("saved", [str, lambda body: "\ufeff" + body.replace("\n", "\r\n")])
+@pytest.mark.any_database
 def test_a_passage_comes_under_its_own_heading(agent, saved):
     write(agent, NOTES["environments"] | {"body": saved(NOTES["environments"]["body"])})
     rates = {"Production": "ten minutes", "Staging": "week", "Preview": "day", "Sandbox": "month"}
@@ -48,6 +49,7 @@ def test_a_passage_comes_under_its_own_heading(agent, saved):
 
 
 @pytest.mark.parametrize("before", ["", HUGE], ids=["short", "huge"])
+@pytest.mark.any_database
 def test_steps_stay_whole_and_come_first(agent, before):
     body = NOTES["wiki"]["body"]
     write(agent, NOTES["wiki"] | {"body": before + body})
@@ -67,6 +69,7 @@ def test_a_rule_keeps_the_exception_that_follows_it(agent):
     assert text == f"# Decisions\n\n…\n\n## Access\n\n{rule}\n\n{exception}"
 
 
+@pytest.mark.any_database
 def test_code_stays_whole_or_is_closed_where_it_is_cut(agent):
     lines = [f"# step {n}\nmigrate --shard {n} --wait" for n in range(40)]
     lines[20] = "# thaw the ledger\nledgerctl unfreeze --all"
@@ -81,6 +84,7 @@ def test_code_stays_whole_or_is_closed_where_it_is_cut(agent):
     assert (cut.endswith("\n…\n~~~"), cut.count("~~~")) == (True, 2)
 
 
+@pytest.mark.any_database
 def test_an_item_or_a_row_comes_with_the_line_that_announces_it(agent):
     warning, step = (
         "Never do any of this in production:",
@@ -102,6 +106,7 @@ def test_an_item_or_a_row_comes_with_the_line_that_announces_it(agent):
     assert ("no longer valid" in old, "| 1670 |" in old, "| 7 | 9 |" in current) == (True,) * 3
 
 
+@pytest.mark.any_database
 def test_a_line_comes_under_what_it_is_nested_in(agent):
     keys = "".join(f"  setting_number_{n}: some value of {n}\n" for n in range(150))
     bullets = "".join(f"  - {each}\n" for each in NOTES["unrelated"] * 3)
@@ -125,6 +130,7 @@ def test_a_line_comes_under_what_it_is_nested_in(agent):
         assert text.index(parent) < text.index(line), query
 
 
+@pytest.mark.any_database
 def test_steps_under_their_own_subheadings_all_come(agent):
     verbs = ["Log in", "Make a pair", "Upload it", "Wait", "Switch over", "Tell people", "Shred it"]
     steps = "".join(f"\n\n### Step {n}\n\n{verb}." for n, verb in enumerate(verbs, start=1))
@@ -133,6 +139,7 @@ def test_steps_under_their_own_subheadings_all_come(agent):
     assert text_for(agent, "How do I rotate the key?") == f"## Rotate the key{steps}"
 
 
+@pytest.mark.any_database
 def test_the_best_note_gets_the_words_and_weak_ones_a_third_of_the_budget(agent):
     key = "The signing key is kept offline, and a second person must be there when it is used. "
     others = [f"# Page {name}\n\n{key * 5}\n\n{FILLER}" for name in "ABCDEFG"]
@@ -148,6 +155,7 @@ def test_the_best_note_gets_the_words_and_weak_ones_a_third_of_the_budget(agent)
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.any_database
 def test_every_line_of_an_excerpt_stands_under_the_headings_that_it_has_in_the_note(agent, seed):
     chance, lines, path, paths = random.Random(seed), [], [], {}
     facts = [f"{fact} (fact {n})" for n, fact in enumerate(NOTES["unrelated"] * 8)]

@@ -43,6 +43,7 @@ def test_what_is_known_about_me_is_my_own_facts(agent, teammate, team):
     assert agent.recall(query="Who am I?", space="team")["evidence"] == "missing"
 
 
+@pytest.mark.any_database
 def test_a_question_is_found_beside_pasted_text(agent):
     ids = write(
         agent,
@@ -64,6 +65,7 @@ def test_a_question_is_found_beside_pasted_text(agent):
         assert reply["periods"] == []
 
 
+@pytest.mark.any_database
 def test_a_question_about_the_pasted_text_is_matched_by_that_text(agent):
     ids = write(agent, *NOTES["unrelated"][9:12])
     log = f"{LOG}2026-12-01T10:15:00Z ERROR ERR_CONN_42\n"
@@ -93,6 +95,7 @@ def test_copies_are_folded_and_the_explanation_says_so(agent):
     assert places(agent.search(query=ASKED), ids) == [*range(9), 30]
 
 
+@pytest.mark.any_database
 def test_a_series_leaves_room_for_another_note(agent):
     ids = write(agent, *(f"{BACKUP} Run 9{n:x}c, {WEEKDAYS[n % 7]}." for n in range(25)), CAVEAT)
 
@@ -104,6 +107,7 @@ def test_a_series_leaves_room_for_another_note(agent):
 
 
 @pytest.mark.parametrize("label", ["title", "subject", "category", "space"])
+@pytest.mark.any_database
 def test_the_same_words_about_different_things_are_not_folded(agent, team, label):
     values = ("personal", "team") if label == "space" else ("Fernway", "Oakline")
     ids = write(agent, *({"body": "The contract renews in March.", label: each} for each in values))
@@ -111,6 +115,7 @@ def test_the_same_words_about_different_things_are_not_folded(agent, team, label
     assert sorted(places(agent.recall(query="When does the contract renew?"), ids)) == [0, 1]
 
 
+@pytest.mark.any_database
 def test_a_copy_that_the_caller_may_not_read_is_not_counted(owner, agent):
     write(agent, BACKUP, {"body": BACKUP, "classification": "public"})
 

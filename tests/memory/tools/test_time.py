@@ -43,6 +43,7 @@ def test_a_question_with_no_other_topic_gets_its_periods_notes(agent, diary):
         assert (reply["support"], reply["unmatched"]) == ("strong", [])
 
 
+@pytest.mark.any_database
 def test_words_of_time_do_not_hide_the_topic(agent, diary):
     cleaned = agent.recall(query="What did we clean yesterday?", as_of=NOW)
     bought = agent.search(query="What did I buy in the last 3 days?", as_of=NOW)
@@ -58,6 +59,7 @@ def test_words_of_time_do_not_hide_the_topic(agent, diary):
     ]
 
 
+@pytest.mark.any_database
 def test_broad_words_that_no_note_of_the_day_uses_get_the_day_as_weak(agent, diary):
     for query in (
         "What did I finish yesterday?",
@@ -72,6 +74,7 @@ def test_broad_words_that_no_note_of_the_day_uses_get_the_day_as_weak(agent, dia
         assert (sorted(places(reply, diary)), reply["support"]) == ([1, 2], "weak")
 
 
+@pytest.mark.any_database
 def test_a_period_does_not_stand_in_for_what_is_missing(agent, diary):
     empty = agent.recall(query="What happened 5 days ago?", as_of=NOW)
     absent = agent.recall(query="Any earthquakes yesterday?", as_of=NOW)
@@ -83,6 +86,7 @@ def test_a_period_does_not_stand_in_for_what_is_missing(agent, diary):
     assert (places(earlier, diary)[0], earlier["support"]) == (4, "weak")
 
 
+@pytest.mark.any_database
 def test_a_question_about_today_or_later_may_be_answered_by_an_older_note(agent):
     ids = write(agent, on("12-18", "Ines is on call."), on("12-24", "The dentist is next Tuesday."))
 
@@ -93,6 +97,7 @@ def test_a_question_about_today_or_later_may_be_answered_by_an_older_note(agent)
     assert (places(planned, ids), planned["support"]) == ([1], "weak")
 
 
+@pytest.mark.any_database
 def test_a_date_in_a_notes_text_counts(agent):
     ids = write(
         agent,
@@ -105,6 +110,7 @@ def test_a_date_in_a_notes_text_counts(agent):
     assert places(agent.recall(query="What was the budget in 2025?"), ids)[0] == 1
 
 
+@pytest.mark.any_database
 def test_words_of_time_in_an_old_note_do_not_date_it(agent):
     ids = write(
         agent, on("02-03", "It rained yesterday, and may snow."), on("05-20", "Moved house.")
@@ -140,6 +146,7 @@ def test_days_begin_in_the_callers_time_zone(owner, agent):
 
 
 @pytest.mark.parametrize("effort", ["normal", "careful"])
+@pytest.mark.any_database
 def test_the_latest_status_comes_first(agent, effort):
     days = [
         "10-08",
@@ -167,6 +174,7 @@ def test_the_latest_status_comes_first(agent, effort):
     assert places(agent.recall(query=query, effort=effort, as_of=NOW), ids)[:3] == [10, 9, 8]
 
 
+@pytest.mark.any_database
 def test_the_last_call_is_the_newest_with_that_client_that_has_happened(agent):
     ids = write(
         agent,

@@ -1,7 +1,11 @@
 """Parts of names, slips, short forms and hashes."""
 
+import pytest
+
 from heartwood.classification import Level
 from tests.memory.tools.support import places, write
+
+pytestmark = pytest.mark.any_database
 
 HASH = "9f3c2ab41d7e55c0a9b8e2f6d3c1a07b4e5f6a7c"
 
