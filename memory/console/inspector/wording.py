@@ -62,6 +62,8 @@ def control_of(row: BoardNote, board: Board) -> str:
     """The name of the control that dropped the note, if one did."""
     if row.cause is Reason.IRRELEVANT and board.outcome.evidence is Evidence.MISSING:
         return "on_missing"
+    if row.candidate and row.candidate.is_copy:
+        return ""
     return _CONTROLS.get(row.cause, "") if row.cause else ""
 
 
