@@ -73,7 +73,10 @@ class Browser:
 
 
 @pytest.fixture
-def browse(live_server, transactional_db, monkeypatch):
+def browse(live_server, transactional_db, monkeypatch, request):
+    # Set up first and so stopped last, or a page that polls would report its server gone.
+    for servers in {"live", "fresh"}.intersection(request.fixturenames):
+        request.getfixturevalue(servers)
     program = find_program("chromium", "chromium-browser", "google-chrome")
     # Playwright keeps an event loop on this thread, which Django takes for async code. The loop
     # would break other tests' asyncio.run, so it lasts for one test only.
