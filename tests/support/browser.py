@@ -74,7 +74,7 @@ class Browser:
 
 @pytest.fixture
 def browse(live_server, transactional_db, monkeypatch, request):
-    # Set up first and so stopped last, or a page that polls would report its server gone.
+    # Set up first and so stopped last, or a request still under way would fail the test.
     for servers in {"live", "fresh"}.intersection(request.fixturenames):
         request.getfixturevalue(servers)
     program = find_program("chromium", "chromium-browser", "google-chrome")
