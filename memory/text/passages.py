@@ -25,7 +25,7 @@ ALWAYS_ALLOWED_PASSAGES = 200
 # So is one of more lines, because every edit parses it. Five cells of a table count as a line.
 MOST_PARSED_LINES = 15_000
 
-_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
+SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 _LINE = re.compile(r"\S.*")
 _INDENT = re.compile(r"\n([ \t]*+)\Z")
 # A blank line, or a line break after a full stop. Other line breaks may only wrap a sentence.
@@ -117,7 +117,7 @@ def _continues(body: str, passage: Piece, sentence: Piece) -> bool:
 
 def _sentences(body: str, block: Piece) -> Iterator[Span]:
     """Or lines. One that is too long is cut at a space, or anywhere if it has none."""
-    pattern = _LINE if block.role in (Role.CODE, Role.TABLE, Role.ROW) else _SENTENCE
+    pattern = _LINE if block.role in (Role.CODE, Role.TABLE, Role.ROW) else SENTENCE
     for match in pattern.finditer(body, block.start, block.end):
         start, end = match.span()
         while end - start > PASSAGE_CHARS:

@@ -3,13 +3,13 @@
 import re
 from typing import NamedTuple
 
+from memory.text.passages import SENTENCE
 from memory.text.small_talk import is_small_talk
 
 # A shorter message is one question, and its other sentences are its context.
 PASTED_CHARS = 200
 QUESTION_CHARS = 300
 
-_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 _ASKS = re.compile(
     r"\W*(?:(?:so|and|but|anyway|also|now|ok|please|question)\W+)*(?:what|when|where|which|who|why"
     r"|how|(?:do|does|did|is|are|can|could|should) (?:I|we|you|there)"
@@ -30,7 +30,7 @@ def question_within(message: str) -> Asked | None:
     """People ask at the end, or else at the start. None if it is not mostly something else."""
     if len(message) <= PASTED_CHARS:
         return None
-    sentences = [each for each in _SENTENCE.findall(message) if not is_small_talk(each)]
+    sentences = [each for each in SENTENCE.findall(message) if not is_small_talk(each)]
     asks = [bool(_ASKS.match(each.strip())) for each in sentences]
     if len(sentences) < 2:
         return None
