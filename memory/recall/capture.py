@@ -1,7 +1,7 @@
 """Hands an agent's read to the retrieval audit, inside the read's own transaction.
 
 The read pays for one INSERT and never touches the broker. The row commits with the chain's, so
-every answered read has one, whatever becomes of the workers.
+it needs no worker. If the database refuses it, the read goes on and the log names it.
 """
 
 import logging
@@ -30,8 +30,8 @@ def capture_retrieval(access: Access, *, tool: str, retrieval_id: UUID, outcome:
     """`tool` is search or recall."""
     _capture(
         access,
+        retrieval_id,
         lambda: {
-            "id": retrieval_id,
             "tool": tool,
             "query": outcome.question.query,
             "settings": with_text(outcome.question),
@@ -52,8 +52,8 @@ def capture_open(
     """`revisions` is the one opened, none, or the several notes that share the title."""
     _capture(
         access,
+        uuid.uuid4(),
         lambda: {
-            "id": uuid.uuid4(),
             "tool": AuditedTool.OPEN,
             # A title that matched is the note's own, and must go out of sight along with it.
             "query": "" if revisions else asked_for,
@@ -65,12 +65,13 @@ def capture_open(
     )
 
 
-def _capture(access: Access, describe: Callable[[], dict[str, Any]]) -> None:
+def _capture(access: Access, read_id: UUID, describe: Callable[[], dict[str, Any]]) -> None:
     actor = access.actor
     if not (settings.RETRIEVAL_AUDIT and actor.token_id and actor.user_id):
         return
     try:
         capture = Capture(
+            id=read_id,
             organization_id=actor.organization_id,
             owner_id=actor.user_id,
             token_id=actor.token_id,
@@ -82,7 +83,7 @@ def _capture(access: Access, describe: Callable[[], dict[str, Any]]) -> None:
         with transaction.atomic():
             sql.insert(capture)
     except Exception:
-        logger.exception("A read was answered, but could not be added to the retrieval audit.")
+        logger.exception("The read %s could not be added to the retrieval audit.", read_id)
     else:
         background.wake("memory.file_captures")
 

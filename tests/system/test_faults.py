@@ -4,6 +4,7 @@ FAULT_ROUNDS=10 makes a longer run.
 """
 
 import os
+import re
 import signal
 import sqlite3
 import subprocess
@@ -84,7 +85,10 @@ def assert_nothing_is_lost(site, load):
         )
     )
     assert set(load.read_ids) <= set(chained)
-    assert lines == chained
+    # A full disk can refuse a read's line and still take its chain row. The log must then say so.
+    logs = "".join(each.output for each in site.processes)
+    refused = re.findall(r"The read (\S+) could not be added to the retrieval audit", logs)
+    assert lines == [each for each in chained if each not in refused]
     assert rows(site, "SELECT SUM(calls) FROM audit_daytally") == [(len(lines),)]
 
     site.manage("checkpoint")
