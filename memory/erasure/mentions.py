@@ -18,7 +18,7 @@ CHARS_A_PAGE = 20_000_000
 # What fetching a revision costs besides its text.
 CHARS_A_ROW = 500
 CHARS_AROUND = 40
-TEXTS = ("body", "title", "subject", "category", "thread", "properties")
+TEXTS = ("body", "title", "subject", "category", "thread", "source", "properties")
 
 
 class Place(NamedTuple):

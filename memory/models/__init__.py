@@ -1,14 +1,18 @@
-from memory.models.accounts import PERSONAL, Grant, Invitation, Scope, Space, Token
+from memory.models.accounts import PERSONAL, Grant, Invitation, ReviewMode, Scope, Space, Token
 from memory.models.bookkeeping import IdempotencyRecord, ImportRecord, ModelLease, PendingScrub
 from memory.models.erasure import MentionReview
 from memory.models.inspector import CheckState, Explanation, NeededNote, RecallCheck
-from memory.models.notes import Kind, Note, NoteClass, Passage, Revision
+from memory.models.notes import Concern, Content, Kind, Note, NoteClass, Passage, Revision
 from memory.models.pins import MAX_SET_NAME_CHARS, Pin
+from memory.models.review import MAX_REASON_CHARS, Proposal, ProposalTarget
 
 __all__ = [
+    "MAX_REASON_CHARS",
     "MAX_SET_NAME_CHARS",
     "PERSONAL",
     "CheckState",
+    "Concern",
+    "Content",
     "Explanation",
     "Grant",
     "IdempotencyRecord",
@@ -23,7 +27,10 @@ __all__ = [
     "Passage",
     "PendingScrub",
     "Pin",
+    "Proposal",
+    "ProposalTarget",
     "RecallCheck",
+    "ReviewMode",
     "Revision",
     "Scope",
     "Space",

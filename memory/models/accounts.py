@@ -13,6 +13,14 @@ from heartwood.models import Membership, Organization, User
 PERSONAL = "personal"
 
 
+class ReviewMode(models.TextChoices):
+    """Which of the agents' writes wait for a person."""
+
+    OFF = "off", "Off"
+    RISKY = "risky", "Risky writes"
+    ALL = "all", "All writes"
+
+
 class Space(models.Model):
     """The unit of access: one member's personal space, or a project space shared by grants."""
 
@@ -21,6 +29,9 @@ class Space(models.Model):
     slug = models.SlugField(db_index=False)
     owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    review = models.CharField(
+        max_length=8, choices=ReviewMode, default=ReviewMode.OFF, db_default=ReviewMode.OFF
+    )
 
     # Each change to a note advances `version`, so that a server's index can catch up.
     version = models.PositiveBigIntegerField(default=0, editable=False)

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 import uuid
 from datetime import UTC, datetime
+from enum import IntFlag
 from typing import Any
 
 from django.db import models
@@ -12,7 +13,7 @@ from django.utils import timezone
 from audit.proof import rows
 from heartwood.classification import Level
 from heartwood.models import User
-from memory.models.accounts import Space
+from memory.models.accounts import Space, Token
 
 
 class NoteClass(models.TextChoices):
@@ -24,6 +25,22 @@ class Kind(models.TextChoices):
     SEMANTIC = "semantic", "semantic"
     EPISODIC = "episodic", "episodic"
     PROCEDURAL = "procedural", "procedural"
+
+
+class Concern(IntFlag):
+    """Why a write is flagged, or waits for a person. The numbers are stored."""
+
+    INSTRUCTION = 1
+    HIDDEN_CHARACTERS = 2
+    CHANGES_OTHERS_NOTE = 4
+    DELETES_OTHERS_NOTE = 8
+    PROTECTED = 16
+    EVERY_WRITE = 32
+    SENT_TOGETHER = 64
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(str(each.name).lower() for each in self)
 
 
 class Note(models.Model):
@@ -41,11 +58,24 @@ class Note(models.Model):
     position = models.PositiveBigIntegerField(editable=False)
     version = models.PositiveBigIntegerField(editable=False)
 
+    # The concerns that no person has cleared, and the agent whose write a person should look at.
+    flags = models.PositiveSmallIntegerField(default=0, db_default=0, editable=False)
+    flagged_by = models.ForeignKey(
+        Token, models.SET_NULL, null=True, editable=False, related_name="+", db_index=False
+    )
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["space", "position"], name="notes_have_an_order"),
         ]
-        indexes = [models.Index(fields=["space", "version"], name="note_by_version")]
+        indexes = [
+            models.Index(fields=["space", "version"], name="note_by_version"),
+            models.Index(
+                fields=["flagged_by"],
+                condition=models.Q(flagged_by__isnull=False),
+                name="note_flagged",
+            ),
+        ]
 
     def __str__(self) -> str:
         # Not the title: Django copies this into places that erasure and clearances do not reach.
@@ -56,7 +86,35 @@ def new_salt() -> str:
     return secrets.token_hex(16)
 
 
-class Revision(models.Model):
+class Content(models.Model):
+    """All that a note says: its labels and its text."""
+
+    kind = models.CharField(max_length=12, choices=Kind)
+    category = models.CharField(max_length=200, blank=True)
+    tags = models.JSONField(default=list, blank=True)
+    classification = models.PositiveSmallIntegerField(choices=Level)
+    personal_data = models.BooleanField()
+    subject = models.CharField(max_length=200, blank=True)
+    occurred_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True, blank=True)
+    thread = models.CharField(max_length=200, blank=True)
+    supersedes = models.JSONField(default=list, blank=True, help_text="Note IDs.")
+    source = models.CharField(max_length=1000, blank=True, default="", db_default="")
+    protected = models.BooleanField(default=False, db_default=False)
+
+    title = models.CharField(max_length=300)
+    properties = models.TextField(blank=True, help_text="An imported file's other keys, as JSON.")
+    body = models.TextField()
+
+    class Meta:
+        abstract = True
+
+    def texts(self) -> list[str]:
+        labels = [self.category, self.subject, self.thread, self.source, *self.tags]
+        return list(filter(None, [self.title, self.body, self.properties, *labels]))
+
+
+class Revision(Content):
     """A full, immutable snapshot of a note, and who wrote it."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
@@ -69,22 +127,8 @@ class Revision(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     salt = models.CharField(max_length=32, default=new_salt)
 
-    kind = models.CharField(max_length=12, choices=Kind)
-    category = models.CharField(max_length=200, blank=True)
-    tags = models.JSONField(default=list, blank=True)
-    classification = models.PositiveSmallIntegerField(choices=Level)
-    personal_data = models.BooleanField()
-    subject = models.CharField(max_length=200, blank=True)
-    occurred_at = models.DateTimeField()
-    expires_at = models.DateTimeField(null=True, blank=True)
-    thread = models.CharField(max_length=200, blank=True)
-    supersedes = models.JSONField(default=list, blank=True, help_text="Note IDs.")
-
     # Finds a fact that is remembered a second time.
     fingerprint = models.BigIntegerField(db_index=True)
-    title = models.CharField(max_length=300)
-    properties = models.TextField(blank=True, help_text="An imported file's other keys, as JSON.")
-    body = models.TextField()
 
     class Meta:
         constraints = [
@@ -103,8 +147,10 @@ class Revision(models.Model):
     def digest(self) -> str:
         """What the chain commits to. Once the salt is erased, it reveals nothing of the text.
 
-        Chains hold these digests for ever, so the fields and their encoding are fixed.
+        Chains hold these digests for ever, so the fields and their encoding are fixed. A label
+        that format 1 lacked counts only when it is set, which keeps that format's digests.
         """
+        later_labels = {"source": self.source, "protected": self.protected}
         snapshot = rows.encode(
             {
                 "note_id": str(self.note_id),
@@ -125,6 +171,7 @@ class Revision(models.Model):
                 "expires_at": _utc(self.expires_at) if self.expires_at else None,
                 "thread": self.thread,
                 "supersedes": self.supersedes,
+                **{name: value for name, value in later_labels.items() if value},
             }
         )
         return hashlib.sha256(f"{self.salt}{snapshot}".encode()).hexdigest()

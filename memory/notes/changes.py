@@ -134,6 +134,7 @@ def revert_note(*, access: Access, note_id: UUID, number: int, seen: Seen = ANYT
         labels["classification"], labels_of(note.current)["classification"]
     )
     labels["personal_data"] |= note.current.personal_data
+    labels["protected"] = note.current.protected
     labels["supersedes"] = readable_among(access, labels["supersedes"])
     change = Change(
         body=BodyEdit(Operation.REPLACE, earlier.body),

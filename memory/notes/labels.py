@@ -9,7 +9,7 @@ from heartwood.actor import Actor
 from heartwood.classification import Level
 from heartwood.errors import Forbidden, NotFound
 from memory.access import Access
-from memory.models import Kind, Revision
+from memory.models import Content, Kind, Revision
 
 MAX_TAGS = 50
 MAX_TAG_CHARS = 100
@@ -31,6 +31,8 @@ class Labels(TypedDict, total=False):
     expires_at: datetime | None
     thread: str
     supersedes: Sequence[UUID]
+    source: str
+    protected: bool
 
 
 def default_labels(actor: Actor, now: datetime) -> Labels:
@@ -42,7 +44,7 @@ def default_labels(actor: Actor, now: datetime) -> Labels:
     }
 
 
-def labels_of(revision: Revision) -> Labels:
+def labels_of(revision: Content) -> Labels:
     return {
         "kind": Kind(revision.kind),
         "category": revision.category,
@@ -54,11 +56,13 @@ def labels_of(revision: Revision) -> Labels:
         "expires_at": revision.expires_at,
         "thread": revision.thread,
         "supersedes": [UUID(note_id) for note_id in revision.supersedes],
+        "source": revision.source,
+        "protected": revision.protected,
     }
 
 
 def check_protection(actor: Actor, labels: Labels, previous: Revision | None) -> None:
-    """These two labels guard what leaves the machine, so only a person may relax them."""
+    """Only a person may relax the two labels that guard what leaves the machine."""
     level = labels["classification"]
     if level > actor.clearance:
         raise Forbidden.about(

@@ -43,7 +43,8 @@ def list_notes(
     page = rows[order[::-1][:limit]].tolist()
 
     ids = [table.revision_id(row) for row in page]
-    found = Revision.objects.select_related("note").defer("body", "properties").in_bulk(ids)
+    stored = Revision.objects.select_related("note", "author").defer("body", "properties")
+    found = stored.in_bulk(ids)
     revisions = [found[each] for each in ids if each in found]
     with transaction.atomic():
         chain.append(

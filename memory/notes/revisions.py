@@ -15,7 +15,14 @@ from memory.text.keywords import label_key, term_key
 MAX_BODY_BYTES = 1024 * 1024
 # Well inside what Python and both databases can convert between time zones.
 YEARS = range(100, 9000)
-MAX_CHARS = {"title": 300, "category": 200, "subject": 200, "thread": 200, "properties": 65_536}
+MAX_CHARS = {
+    "title": 300,
+    "category": 200,
+    "subject": 200,
+    "thread": 200,
+    "source": 1000,
+    "properties": 65_536,
+}
 
 
 def fingerprint(body: str) -> int:
@@ -96,6 +103,5 @@ def commitment(revision: Revision, space_id: UUID) -> dict[str, Value]:
 
 def secrets_in(revision: Revision) -> list[str]:
     """The kinds of secret that its text and labels seem to hold, never the secrets themselves."""
-    labels = [revision.category, revision.subject, revision.thread, *revision.tags]
-    texts = filter(None, [revision.title, revision.body, *labels])
-    return sorted({kind.replace("_", " ") for text in texts for kind in secret_kinds(text)})
+    kinds = {kind for text in revision.texts() for kind in secret_kinds(text)}
+    return sorted(kind.replace("_", " ") for kind in kinds)

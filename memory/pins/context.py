@@ -133,7 +133,7 @@ def _pins_in_order(access: Access, space: str | None) -> list[Pin]:
     pins = (
         visible_pins(access)
         .filter(space_id__in=space_ids)
-        .select_related("note__current")
+        .select_related("note__current__author")
         .defer("note__current__body")
     )
     by_note: dict[UUID, Pin] = {}

@@ -9,7 +9,8 @@ from memory.access import Access
 from memory.index.corpus import Corpus
 from memory.index.postings import ABSENT
 from memory.index.table import CLASSES, KINDS, Floats, NoteTable, id_key
-from memory.recall.outcomes import Candidate, Reason, Scored
+from memory.models import Concern
+from memory.recall.outcomes import Candidate, Reason, Scored, Writer
 from memory.recall.sources import OPENING_CHARS, source_of
 from memory.text.passages import WHOLE_NOTE_CHARS
 from memory.text.words import count_words
@@ -18,8 +19,12 @@ PASSAGES_KEPT = 2
 
 # By revision, not by note: the text is then the one that was authorized and scored.
 _REVISIONS = f"""
-    SELECT id, number, title, substr(body, 1, {OPENING_CHARS}), personal_data
-    FROM memory_revision WHERE id IN ({{}})
+    SELECT r.id, r.number, r.title, substr(r.body, 1, {OPENING_CHARS}), r.personal_data,
+           u.username, r.agent_name, r.source, n.flags
+    FROM memory_revision r
+    JOIN memory_note n ON n.id = r.note_id
+    JOIN heartwood_user u ON u.id = r.author_id
+    WHERE r.id IN ({{}})
 """
 
 
@@ -28,6 +33,10 @@ class _Stored(NamedTuple):
     title: str
     opening: str
     personal_data: bool
+    username: str
+    agent_name: str
+    origin: str
+    flags: int
 
 
 def fetch(
@@ -84,6 +93,9 @@ def fetch(
                 personal_data=revision.personal_data,
                 successor_id=notes.note_id(successors[row]) if successor else None,
                 successor_title=successor.title if successor else "",
+                written_by=Writer(revision.username, revision.agent_name or None),
+                origin=revision.origin,
+                flags=Concern(revision.flags).names if revision.flags else (),
             )
         )
     return candidates

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 from uuid import UUID
 
 from heartwood.classification import Level
@@ -72,6 +73,11 @@ class Correction:
     is_a_guess: bool = False
 
 
+class Writer(NamedTuple):
+    user: str
+    agent: str | None
+
+
 # A stage changes only its own copies of these two. Frozen, they would cost a recall 2% more.
 @dataclass(kw_only=True)
 class Scored:
@@ -121,6 +127,9 @@ class Candidate(Scored):
     personal_data: bool = False
     successor_id: UUID | None = None
     successor_title: str = ""
+    written_by: Writer | None = None
+    origin: str = ""  # Its `source` label.
+    flags: tuple[str, ...] = ()
 
 
 def describe(

@@ -46,11 +46,6 @@ class GetNoteArguments(Arguments):
         return attrs
 
 
-class Author(Shape):
-    user = serializers.CharField()
-    agent = serializers.CharField(allow_null=True, help_text="Null if the person wrote it.")
-
-
 class WholeNote(LabelledNote):
     body = serializers.CharField(help_text="The text, or the part of it that was asked for.")
     next_offset = serializers.IntegerField(
@@ -59,7 +54,6 @@ class WholeNote(LabelledNote):
     total_chars = serializers.IntegerField(help_text="The length of the note or the section.")
     supersedes = serializers.ListField(child=serializers.UUIDField())
     superseded_by = serializers.UUIDField(allow_null=True)
-    written_by = Author()
 
 
 @tool(scope=Scope.READ, arguments=GetNoteArguments, result=WholeNote)
@@ -81,7 +75,6 @@ def get_note(access: Access, arguments: dict[str, Any]) -> object:
         **_part_of(revision.body, arguments),
         "supersedes": opened.supersedes,
         "superseded_by": opened.superseded_by,
-        "written_by": {"user": revision.author.username, "agent": revision.agent_name or None},
     }
 
 

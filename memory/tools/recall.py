@@ -138,7 +138,7 @@ def search(access: Access, arguments: dict[str, Any]) -> object:
         timezone=arguments.get("timezone", ""),
     )
     retrieval_id, outcome = pipeline.search(access=access, question=question)
-    return _findings(outcome) | {"retrieval_id": retrieval_id, "results": outcome.results}
+    return _findings(outcome) | {"retrieval_id": retrieval_id, "results": _hits(outcome)}
 
 
 @tool(scope=Scope.READ, arguments=RecallArguments, result=RecallResult)
@@ -169,10 +169,14 @@ def recall(access: Access, arguments: dict[str, Any]) -> object:
     ranked_by = {"ranker": done.judgement.ranker, "decision_id": done.judgement.decision_id}
     return _findings(done.outcome) | {
         "recall_id": done.id,
-        "results": [vars(result) | ranked_by for result in done.outcome.results],
+        "results": _hits(done.outcome, **ranked_by),
         "words": done.outcome.words,
         "ranker_reason": done.judgement.ranker_reason,
     }
+
+
+def _hits(outcome: Outcome, **shared: object) -> list[dict[str, object]]:
+    return [{**vars(each), "source": each.origin, **shared} for each in outcome.results]
 
 
 def _findings(outcome: Outcome) -> dict[str, object]:

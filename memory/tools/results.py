@@ -8,11 +8,18 @@ from rest_framework import serializers
 from heartwood.classification import Level
 from memory.access import Access
 from memory.models import Kind, NoteClass, Revision
+from memory.notes.flags import flags_of
+from memory.recall.outcomes import Writer
 from memory.tools.arguments import Shape
 
 
 def strings(**kwargs: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), **kwargs)
+
+
+class Author(Shape):
+    user = serializers.CharField()
+    agent = serializers.CharField(allow_null=True, help_text="Null if the person wrote it.")
 
 
 class NoteSummary(Shape):
@@ -23,6 +30,14 @@ class NoteSummary(Shape):
     kind = serializers.ChoiceField(Kind.values)
     space = serializers.CharField()
     occurred_at = serializers.DateTimeField(default_timezone=UTC)
+    written_by = Author()
+    source = serializers.CharField(  # type: ignore[assignment]
+        help_text="Where its writer says that it came from."
+    )
+    flags = strings(
+        help_text="Reasons for caution, such as instruction, hidden_characters, "
+        "changes_others_note and possibly_outdated."
+    )
 
 
 class LabelledNote(NoteSummary):
@@ -33,6 +48,7 @@ class LabelledNote(NoteSummary):
     subject = serializers.CharField()
     expires_at = serializers.DateTimeField(allow_null=True)
     thread = serializers.CharField()
+    protected = serializers.BooleanField(help_text="If true, your changes wait for a person.")
     written_at = serializers.DateTimeField(help_text="When this revision was written.")
 
 
@@ -44,6 +60,8 @@ def labelled(access: Access, revision: Revision) -> dict[str, Any]:
         "space": access.space_by_id(revision.note.space_id).slug,
         "classification": Level(revision.classification).label,
         "written_at": revision.created_at,
+        "written_by": Writer(revision.author.username, revision.agent_name or None),
+        "flags": flags_of(revision).names,
     }
 
 

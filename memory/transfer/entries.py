@@ -26,7 +26,8 @@ from memory.transfer.formats.records import (
 
 T = TypeVar("T")
 
-NOTE_KEYS = ("note_id", "note_revision", "note_order", "title", "class", *Labels.__annotations__)
+_LABELS = [name for name in Labels.__annotations__ if name not in ("source", "protected")]
+NOTE_KEYS = ("note_id", "note_revision", "note_order", "title", "class", *_LABELS)
 KEYS = {plain_key(name): name for name in NOTE_KEYS}
 # What other programs call `occurred_at`, the likeliest first.
 DATE_KEYS = ("date", "timestamp", "created", "createdat")

@@ -69,6 +69,8 @@ def _labels_in_words(access: Access, revision: Revision) -> dict[str, str]:
         "Kind": revision.kind,
         "Classification": revision.get_classification_display(),
         "Personal data": "yes" if revision.personal_data else "no",
+        "Protected": "yes" if revision.protected else "no",
+        "Source": revision.source,
         "Category": revision.category,
         "Tags": ", ".join(revision.tags),
         "Subject": revision.subject,

@@ -16,7 +16,7 @@ from memory.recall.question import MAX_QUERY_CHARS
 from memory.text.bodies import title_from
 from memory.text.edits import BodyEdit, Operation
 
-LESS_COMMON = ["subject", "thread", "occurred_at", "expires_at", "supersedes"]
+LESS_COMMON = ["source", "subject", "thread", "occurred_at", "expires_at", "supersedes"]
 
 # Room for the most tags or links that a note may have. A longer text is not worth splitting.
 LONGEST_LIST = 10_000
@@ -62,6 +62,10 @@ class NoteForm(forms.Form):
     kind = forms.TypedChoiceField(choices=Kind.choices, coerce=Kind, initial=Kind.SEMANTIC)
     classification = LevelField()
     personal_data = forms.BooleanField(label="Holds personal data", required=False)
+    protected = forms.BooleanField(
+        required=False, help_text="An agent's change to it waits for a person's review."
+    )
+    source = forms.CharField(required=False, help_text="Where it came from.")
     category = forms.CharField(required=False)
     tags = forms.CharField(
         required=False,
