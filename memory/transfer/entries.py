@@ -23,6 +23,7 @@ from memory.transfer.formats.records import (
     plain_key,
     quoted,
 )
+from memory.transfer.sources import Bundle
 
 T = TypeVar("T")
 
@@ -64,6 +65,11 @@ class ImportEntry:
     file: str = ""
     where: str = ""
     place: str = field(default="", repr=False)
+    # What it came in, and a key that lasts when that is renamed.
+    bundle: Bundle = field(default=Bundle(), repr=False)
+    inner_place: str = field(default="", repr=False)
+    # The same file or row as an earlier release read it, if that differs.
+    former: "ImportEntry | None" = field(default=None, repr=False)
 
     @property
     def properties_json(self) -> str:

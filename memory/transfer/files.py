@@ -3,20 +3,21 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from heartwood.errors import Invalid, TooLarge
 from memory.notes.revisions import check_size
 from memory.text.json_size import MAX_VALUES
+from memory.transfer.columns import Columns, same_column
 from memory.transfer.entries import KNOWN_KEYS, ImportEntry, dates_in, entry_from
 from memory.transfer.formats.encodings import check_encoding, decode
 from memory.transfer.formats.front_matter import read_document
 from memory.transfer.formats.json_lines import read_json_lines
 from memory.transfer.formats.moments import DateOrder, order_shown_by
 from memory.transfer.formats.records import BadRow, Record, count_values, quoted
-from memory.transfer.formats.tables import read_table
+from memory.transfer.formats.tables import Table, read_table
 from memory.transfer.report import ImportReport, Result
 from memory.transfer.sources import MIB, Source
 
@@ -39,6 +40,8 @@ class Options:
     encoding: str = ""
     date_order: DateOrder | None = None
     overwrite: bool = False
+    text_columns: Sequence[str] = ()
+    title_column: str = ""
     max_notes: int = 1_000_000
 
 
@@ -77,7 +80,10 @@ def read_entries(
             report.other_files += 1
             continue
         try:
-            records = [room.take(each) for each in _records_in(source, options, report)]
+            text = _text_of(source, options, report)
+            table = _table_in(source, text, report)
+            found = table.rows if table else _records_in(source, text)
+            records = [room.take(each) for each in found]
         except Invalid as refusal:
             report.add(Result.FAILED, source.name, refusal.message)
             continue
@@ -86,8 +92,10 @@ def read_entries(
             continue
         if not records:
             report.add(Result.SKIPPED, source.name, "It holds no note.")
-        entries += _entries_in(source, records, user_id, options, report)
+        columns = _columns_of(table, records, options, report) if table else None
+        entries += _entries_in(source, records, columns, user_id, options, report)
 
+    _check_chosen_columns(options, report)
     entries = list(_without_repeats(entries, report))
     for entry in entries:
         report.other_keys.update(entry.properties.keys())
@@ -95,9 +103,7 @@ def read_entries(
     return sorted(entries, key=lambda entry: (not entry.note_order, entry.note_order))
 
 
-def _records_in(
-    source: Source, options: Options, report: ImportReport
-) -> Iterator[Record | BadRow]:
+def _text_of(source: Source, options: Options, report: ImportReport) -> str:
     if source.suffix not in (*SUFFIXES, ".json"):
         source.read(0)  # A bad archive or a closed folder has a better cause to give.
         raise Invalid(f"Its type is not one that holds notes. Use {', '.join(SUFFIXES)} or .zip.")
@@ -111,11 +117,44 @@ def _records_in(
         sample = f", as in {quoted(word[0])}" if word else ""
         advice = "If that is wrong, name its encoding or save it as UTF-8."
         report.warn(source.name, f"It was assumed to be {assumed}{sample}. {advice}")
+    return text
+
+
+def _table_in(source: Source, text: str, report: ImportReport) -> Table | None:
+    if source.suffix not in TABLES or not text.strip():
+        return None
+    table = read_table(text, KNOWN_KEYS, is_tsv=source.suffix == ".tsv")
+    if table.caption:
+        report.warn(
+            source.name, f"What stands above its header is left out: {quoted(table.caption)}."
+        )
+    return table
+
+
+def _columns_of(
+    table: Table, records: list[Record | BadRow], options: Options, report: ImportReport
+) -> Columns:
+    rows = [each for each in records if isinstance(each, Record)]
+    columns = Columns(table, rows, text=options.text_columns, title=options.title_column)
+    report.columns.update(columns.names)
+    return columns
+
+
+def _check_chosen_columns(options: Options, report: ImportReport) -> None:
+    if report.counts[Result.FAILED] and not report.columns:
+        return  # Why no table could be read matters more.
+    for name in filter(None, [*options.text_columns, options.title_column]):
+        if not any(same_column(name, each) for each in report.columns):
+            known = ", ".join(map(quoted, list(report.columns)[:30])) or "none"
+            raise Invalid(
+                f"Nothing was imported. No table has a column {quoted(name)}. There are: {known}."
+            )
+
+
+def _records_in(source: Source, text: str) -> Iterator[Record | BadRow]:
     if not text.strip():
         return
-    if source.suffix in TABLES:
-        yield from read_table(text, KNOWN_KEYS)
-    elif source.suffix not in DOCUMENTS:
+    if source.suffix not in DOCUMENTS:
         yield from read_json_lines(text)
     elif (document := read_document(text)).body and document.body.strip():
         yield document
@@ -124,6 +163,7 @@ def _records_in(
 def _entries_in(
     source: Source,
     records: list[Record | BadRow],
+    columns: Columns | None,
     user_id: UUID,
     options: Options,
     report: ImportReport,
@@ -132,13 +172,14 @@ def _entries_in(
         text for record in records if isinstance(record, Record) for text in dates_in(record)
     )
     alike: Counter[str] = Counter()
+    inner_name = source.name.removeprefix(source.wrapper)
     for record in records:
         where = f"{source.name}, line {record.line}" if record.line else source.name
         if isinstance(record, BadRow):
             report.add(Result.FAILED, where, record.cause)
             continue
         try:
-            entry = entry_from(record, order)
+            entry = columns.entry(record, order) if columns else entry_from(record, order)
             check_size(entry.body)
         except (Invalid, TooLarge) as refusal:
             report.add(Result.FAILED, where, refusal.message)
@@ -147,10 +188,17 @@ def _entries_in(
             heading = _HEADING.match(entry.body)
             entry.title = heading[1].strip() if heading else source.stem
 
-        row = _row_key(entry) if record.line else ""
-        alike[row] += 1
-        entry.file, entry.where = source.name, where
+        former = columns.text_only_entry(record, order) if columns else None
+        row = former_row = _row_key(former or entry) if record.line else ""
+        if columns and not (entry.note_id or entry.own_id) and (key := columns.key(record)):
+            row = _digest("cells", key, *_context(former or entry))
+        alike.update({row, former_row})
+        entry.file, entry.where, entry.bundle = source.name, where, source.bundle
         entry.place = _digest(user_id, source.address, entry.note_id, row, alike[row])
+        entry.inner_place = _digest(user_id, inner_name, entry.note_id, row, alike[row])
+        if former and (former_row, _says(former)) != (row, _says(entry)):
+            parts = (entry.note_id, former_row, alike[former_row])
+            former.place, entry.former = _digest(user_id, source.address, *parts), former
         yield entry
 
 
@@ -158,8 +206,11 @@ def _row_key(entry: ImportEntry) -> str:
     """Rows move, so one is known by its ID, or else by what it says."""
     if entry.note_id or entry.own_id:
         return f"id {entry.note_id or entry.own_id}"
-    context = (entry.labels.get(name) for name in ("thread", "subject", "occurred_at"))
-    return _digest(entry.title, entry.body.split(), *context)
+    return _digest(entry.title, entry.body.split(), *_context(entry))
+
+
+def _context(entry: ImportEntry) -> list[object]:
+    return [entry.labels.get(name) for name in ("thread", "subject", "occurred_at")]
 
 
 def _digest(*parts: object) -> str:

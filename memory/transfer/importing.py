@@ -277,7 +277,7 @@ def _record(
 
 
 def _essence(record: ImportRecord) -> tuple[object, ...]:
-    return record.note_id, record.revision, record.stated, record.origin_revision
+    return record.note_id, record.place, record.revision, record.stated, record.origin_revision
 
 
 def _is_storable(entry: ImportEntry, report: ImportReport) -> bool:

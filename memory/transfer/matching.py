@@ -56,6 +56,11 @@ def match_entries(
     return matches
 
 
+def readings(entry: ImportEntry) -> list[ImportEntry]:
+    """Its note may have been stored by an earlier release."""
+    return [entry, entry.former] if entry.former else [entry]
+
+
 def records_among(access: Access, space_id: UUID) -> QuerySet[ImportRecord]:
     records = ImportRecord.objects.filter(access.readable("note__"), note__space_id=space_id)
     return records.order_by("id")
@@ -67,14 +72,13 @@ def _by_identity(
     ids = [entry.note_id for entry in entries if entry.note_id]
     here = set(notes.filter(id__in=ids).values_list("id", flat=True))
     by_place, by_origin = {}, defaultdict(list)
-    for each in records.filter(
-        Q(place__in=[entry.place for entry in entries]) | Q(origin_id__in=ids)
-    ):
+    places = [each.place for entry in entries for each in readings(entry)]
+    for each in records.filter(Q(place__in=places) | Q(origin_id__in=ids)):
         by_place[each.place] = each
         by_origin[each.origin_id].append(each)
 
     for entry in entries:
-        record = by_place.get(entry.place)
+        record = by_place.get(entry.place) or by_place.get(readings(entry)[-1].place)
         if entry.note_id is None:
             if record:
                 yield entry, Match(record.note_id, record.revision, record.stated, record)
@@ -105,7 +109,7 @@ def _by_content(
     access: Access, space_id: UUID, entries: Sequence[ImportEntry], taken: set[UUID]
 ) -> Iterator[tuple[ImportEntry, Match]]:
     """A folder may have moved, or its notes may have come here by another road."""
-    prints = {entry: fingerprint(entry.body) for entry in entries}
+    prints = {each: fingerprint(each.body) for entry in entries for each in readings(entry)}
     twins = defaultdict(list)
     for revision in (
         access.revisions()
@@ -116,10 +120,13 @@ def _by_content(
         if revision.note_id not in taken:
             twins[revision.fingerprint].append(revision)
     for entry in entries:
-        for twin in twins[prints[entry]]:
-            if twin.note_id not in taken and agrees(entry, twin):
+        for reading, twin in (
+            (each, twin) for each in readings(entry) for twin in twins[prints[each]]
+        ):
+            if twin.note_id not in taken and agrees(reading, twin):
                 taken.add(twin.note_id)
-                yield entry, Match(twin.note_id, twin.number)
+                stated = () if reading is entry else reading.stated
+                yield entry, Match(twin.note_id, twin.number, stated)
                 break
 
 

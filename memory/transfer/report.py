@@ -28,6 +28,8 @@ class ImportReport:
     notices: list[Notice] = field(default_factory=list)
     other_files: int = 0
     other_keys: Counter[str] = field(default_factory=Counter)
+    # The names of the tables' columns, each with the number of tables that have it.
+    columns: Counter[str] = field(default_factory=Counter)
 
     def add(self, result: Result, where: str = "", message: str = "") -> None:
         self.counts[result] += 1

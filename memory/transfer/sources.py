@@ -6,7 +6,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -15,6 +15,7 @@ from heartwood.errors import Invalid, NotFound, TooLarge
 from heartwood.unicode import normalized
 
 MIB = 1024 * 1024
+_UPLOAD = "upload:"
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,18 @@ COMMAND_LIMITS = Limits(files=500_000, unpacked_bytes=1024 * MIB)
 
 
 @dataclass(frozen=True)
+class Bundle:
+    """What a person chose to import: one folder, archive or file."""
+
+    address: str = ""
+    is_archive: bool = False
+
+    @property
+    def is_upload(self) -> bool:
+        return self.address.startswith(_UPLOAD)
+
+
+@dataclass(frozen=True)
 class Source:
     """`name` is for people. `address` is the same whenever this very file is imported again.
 
@@ -40,6 +53,9 @@ class Source:
     address: str
     read: Callable[[int], bytes]
     chosen: bool = False
+    bundle: Bundle = Bundle()
+    # The folder that holds all of an archive, which is often renamed along with it.
+    wrapper: str = ""
 
     @property
     def suffix(self) -> str:
@@ -60,22 +76,24 @@ def sources_at(path: Path) -> Iterator[Source]:
 def _at(path: Path) -> Iterator[Source]:
     root = path.resolve()
     if root.is_dir():
-        yield from _in_folder(root, root)
+        bundle = Bundle(str(root))
+        yield from (replace(source, bundle=bundle) for source in _in_folder(root, root))
     elif path.suffix.lower() == ".zip":
         with root.open("rb") as file:
             yield from _Unpacker(COMMAND_LIMITS).unpack(file, _readable(path.name), str(root))
     else:
-        yield Source(_readable(path.name), str(root), partial(_read_file, root), chosen=True)
+        read = partial(_read_file, root)
+        yield Source(_readable(path.name), str(root), read, True, Bundle(str(root)))
 
 
 def sources_among(uploads: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Source]:
     unpacker = _Unpacker(UPLOAD_LIMITS)
     for name, file in uploads:
-        address = f"upload:{name}"
+        address = _UPLOAD + name
         if name.lower().endswith(".zip"):
             yield from unpacker.unpack(file, _readable(name), address)
         else:
-            yield Source(_readable(name), address, file.read, chosen=True)
+            yield Source(_readable(name), address, file.read, True, Bundle(address))
 
 
 def _in_folder(root: Path, folder: Path) -> Iterator[Source]:
@@ -111,11 +129,18 @@ class _Unpacker:
             return
         with archive:
             members = [(_path_of(each), each) for each in archive.infolist()]
+            members = [
+                (path, member)
+                for path, member in members
+                if not path.endswith("/") and not any(map(_is_hidden, path.split("/")))
+            ]
+            self._count(files=len(members))
+            tops = {"".join(path.partition("/")[:2]) for path, _ in members}
+            wrapper = _readable(min(tops)) if len(tops) == 1 and min(tops).endswith("/") else ""
+            bundle = Bundle(address, is_archive=True)
             for path, member in sorted(members, key=lambda pair: _natural_order(pair[0])):
-                if not path.endswith("/") and not any(map(_is_hidden, path.split("/"))):
-                    self._count(files=1)
-                    read = partial(self._read, archive, member)
-                    yield Source(_readable(path), f"{address}/{path}", read)
+                read = partial(self._read, archive, member)
+                yield Source(_readable(path), f"{address}/{path}", read, False, bundle, wrapper)
 
     def _read(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, most: int) -> bytes:
         if member.flag_bits & 1:

@@ -1,7 +1,7 @@
 """Brings a note up to date with its file, unless that would undo someone's work."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 from uuid import UUID
@@ -14,7 +14,14 @@ from memory.notes.changes import Change, edit_note
 from memory.notes.labels import Labels, labels_of, readable_among
 from memory.text.edits import BodyEdit, Operation
 from memory.transfer.entries import ImportEntry
-from memory.transfer.matching import Match, same_body, same_labels, same_properties, same_text
+from memory.transfer.matching import (
+    Match,
+    readings,
+    same_body,
+    same_labels,
+    same_properties,
+    same_text,
+)
 
 # What a label becomes when it is taken out of a file. The others keep their values.
 BLANKS: Labels = {
@@ -49,7 +56,9 @@ class Update:
         if self.entry.note_id is None:
             # Going back to an earlier text is an edit, when it is made in the note's own file.
             earlier = earlier.filter(number=self.match.base)
-        return any(self._is_met_by(each) for each in earlier.iterator(chunk_size=20))
+        updates = [replace(self, entry=each) for each in readings(self.entry)]
+        revisions = earlier.iterator(chunk_size=20)
+        return any(update._is_met_by(each) for each in revisions for update in updates)
 
     def apply(self, *, overwrite: bool) -> Revision:
         entry, current = self.entry, self.note.current

@@ -44,6 +44,15 @@ class Command(HeartwoodCommand):
             "--encoding", default="", help="Of files that are not Unicode. Default: Windows-1252."
         )
         parser.add_argument(
+            "--text-column",
+            action="append",
+            metavar="NAME",
+            help="A table's column that makes the text. Give it once for each. Default: all.",
+        )
+        parser.add_argument(
+            "--title-column", default="", metavar="NAME", help="The column that makes the title."
+        )
+        parser.add_argument(
             "--overwrite",
             action="store_true",
             help="Take a file's version even if its note has a newer edit.",
@@ -67,6 +76,8 @@ class Command(HeartwoodCommand):
                         encoding=options["encoding"],
                         date_order=options["date_order"] and DateOrder(options["date_order"]),
                         overwrite=options["overwrite"],
+                        text_columns=options["text_column"] or (),
+                        title_column=options["title_column"],
                     ),
                     embedder=embedder,
                     progress=progress,

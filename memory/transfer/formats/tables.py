@@ -2,10 +2,13 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Container, Iterator
+from dataclasses import dataclass
 from itertools import count, islice
 
 from heartwood.errors import Invalid
+from memory.transfer.formats.headers import Header, find_header
 from memory.transfer.formats.records import (
     BODY_KEYS,
     PROTECTING_KEYS,
@@ -29,96 +32,145 @@ _LINE = re.compile(r"[^\n]++\n?|\n")
 csv.field_size_limit(2**31 - 1)
 
 
-def read_table(text: str, known_keys: Container[str]) -> Iterator[Record | BadRow]:
+@dataclass(frozen=True)
+class Table:
+    """`unnamed` are the columns that the header leaves blank. `caption` stands above it."""
+
+    columns: list[str]
+    unnamed: set[str]
+    caption: str
+    rows: Iterator[Record | BadRow]
+
+
+def read_table(text: str, known_keys: Container[str], *, is_tsv: bool = False) -> Table:
     """`known_keys` help to tell the header from a title. An empty cell is left out."""
     text = unfenced(with_plain_newlines(text))
-    delimiter, header_line, header = _find_header(text, known_keys)
-    _refuse_repeated_names(header)
-    # A one-column file from a spreadsheet has commas in its text, and no quotes around them.
-    if len(header) == 1:
-        delimiter = "\x00"
+    declared = re.match(r'"?sep=(.)', text, re.IGNORECASE)
+    first = 1 if declared else 0
+    tops = {each: _top(text, each, first) for each in (declared[1] if declared else DELIMITERS)}
+    if (header := find_header(tops, known_keys)) is None:
+        raise Invalid(f"It has no header of at most {MAX_COLUMNS:,} columns near its top.")
+    columns = _column_names(header.cells, known_keys)
+    above = (cells for line, cells in tops[header.delimiter] if line < header.line)
+    return Table(
+        columns=columns,
+        unnamed={name for name, cell in zip(columns, header.cells, strict=True) if not cell},
+        caption=" ".join(cell for cells in above for cell in cells if cell),
+        rows=_records(text, header, columns, is_tsv=is_tsv or header.delimiter == "\t"),
+    )
 
+
+def _top(text: str, delimiter: str, after: int) -> list[tuple[int, list[str]]]:
+    rows = _Rows(text[: 2**20], delimiter, is_tsv=delimiter == "\t")
+    return [
+        (line, [cell.strip() for cell in cells])
+        for line, cells in islice(rows, after, HEADER_WITHIN_ROWS)
+        if isinstance(cells, list) and len(cells) <= MAX_COLUMNS
+    ]
+
+
+def _column_names(header: list[str], known_keys: Container[str]) -> list[str]:
+    names, uses = [], Counter[str]()
+    for number, cell in enumerate(header, 1):
+        name = cell or f"Column {number}"
+        uses[name] += 1
+        if uses[name] > 1 and (plain_key(name) in known_keys or plain_key(name) in BODY_KEYS):
+            raise Invalid(f"Its header has two columns named {quoted(name)}.")
+        while name in names:
+            name = f"{name} ({number})"
+        names.append(name)
+    return names
+
+
+def _records(
+    text: str, header: Header, columns: list[str], *, is_tsv: bool
+) -> Iterator[Record | BadRow]:
+    # A one-column file from a spreadsheet has commas in its text, and no quotes around them.
+    delimiter = header.delimiter if len(columns) > 1 else "\x00"
     # Some programs leave out the empty cells at a row's end. A row that lacks one of these two
     # may instead have been cut short, and its note would lose its protection.
-    guards = [n for n, name in enumerate(header, 1) if plain_key(name) in PROTECTING_KEYS]
+    guards = [n for n, name in enumerate(columns, 1) if plain_key(name) in PROTECTING_KEYS]
     fewest = max(guards, default=0)
     skipped = count(1)
-    for line, cells in _rows(text, delimiter, after=header_line):
+    rows = _Rows(text, delimiter, is_tsv=is_tsv, after=header.line - 1, width=len(columns))
+    for line, cells in islice(rows, 1, None):
         if isinstance(cells, BadRow):
             # What follows may be the rest of a cell, and not a row.
-            fewest = len(header)
+            fewest = len(columns)
             yield cells
             continue
         cells = [cell.strip() for cell in cells] if any(cells) else []
-        if not any(cells) or cells == header:
+        if not any(cells) or cells == header.cells:
             if next(skipped) > MAX_EMPTY_ROWS:
                 raise Invalid(f"It has more than {MAX_EMPTY_ROWS:,} empty rows.")
             continue
-        if len(cells) < fewest or any(cells[len(header) :]):
+        if len(cells) < fewest or any(cells[len(columns) :]):
             yield BadRow(
                 line,
-                f"It has {len(cells)} cells, and the header {len(header)}. Give every cell, "
+                f"It has {len(cells)} cells, and the header {len(columns)}. Give every cell, "
                 f"and put double quotes around text that holds {delimiter!r}.",
             )
         else:
-            named = zip(header, cells, strict=False)
-            yield Record({name: cell for name, cell in named if name and cell}, line=line)
+            named = zip(columns, cells, strict=False)
+            yield Record({name: cell for name, cell in named if cell}, line=line)
 
 
-def _find_header(text: str, known_keys: Container[str]) -> tuple[str, int, list[str]]:
-    """The row near the top that names a text column, and the most labels beside it."""
-    declared = re.match(r'"?sep=(.)', text, re.IGNORECASE)
-    top = text[: 2**20]
-    candidates = [
-        (delimiter, line, [cell.strip() for cell in cells])
-        for delimiter in (declared[1] if declared else DELIMITERS)
-        for line, cells in islice(_rows(top, delimiter), HEADER_WITHIN_ROWS)
-        if isinstance(cells, list)
-        and len(cells) <= MAX_COLUMNS
-        and any(plain_key(cell) in BODY_KEYS for cell in cells)
-    ]
-    if not candidates:
-        raise Invalid("It has no header with a column named body, text or content.")
+class _Rows:
+    """Each row below line `after`, with the line on which it starts.
 
-    def likelihood(candidate: tuple[str, int, list[str]]) -> tuple[int, bool, int]:
-        keys = {plain_key(cell) for cell in candidate[2] if cell}
-        known = sum(key in known_keys or key in BODY_KEYS for key in keys)
-        # A title such as "Notes" loses to a header such as "body".
-        return known, bool(keys & {*BODY_KEYS[:3]}), -candidate[1]
+    Spreadsheets quote cells in TSV as in CSV, but databases never do. So a line that has all
+    `width` cells is taken as it stands wherever its quotation marks make no sense as quoting.
+    """
 
-    return max(candidates, key=likelihood)
+    def __init__(
+        self, text: str, delimiter: str, *, is_tsv: bool, after: int = 0, width: int = 0
+    ) -> None:
+        self._text, self._delimiter, self._is_tsv, self._width = text, delimiter, is_tsv, width
+        self._lines_read = after
+        self._end = max((each.end() for each in islice(_LINE.finditer(text), after)), default=0)
+        self._last_line = ""
+        self._cells = 0
 
+    def __iter__(self) -> Iterator[tuple[int, list[str] | BadRow]]:
+        reader = self._reader()
+        while first := _LINE.match(self._text, self._end):
+            line, self._cells = self._lines_read + 1, 0
+            cells: list[str] | BadRow
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                cells = BadRow(line, _quoting_fault(error, self._lines_read))
+            if self._is_tsv and self._is_misquoted(first[0], cells):
+                cells = first[0].split(self._delimiter)
+                self._end, self._lines_read, reader = first.end(), line, self._reader()
+            yield line, cells
 
-def _refuse_repeated_names(header: list[str]) -> None:
-    names = [name for name in header if name]
-    if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise Invalid(f"Its header has two columns named {quoted(repeated)}.")
+    def _reader(self) -> Iterator[list[str]]:
+        lines = iter(self._next_line, "")
+        return csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
 
-
-def _rows(text: str, delimiter: str, *, after: int = 0) -> Iterator[tuple[int, list[str] | BadRow]]:
-    """Each row below line `after`, with the line on which it starts."""
-    cells = 0
-
-    def lines() -> Iterator[str]:
+    def _next_line(self) -> str:
         """The reader would make a list of a row's cells, however many."""
-        nonlocal cells
-        for match in islice(_LINE.finditer(text), after, None):
-            # A later line without a quote lies inside one cell.
-            if not cells or text.find('"', *match.span()) >= 0:
-                cells += text.count(delimiter, *match.span()) + 1
-            if cells > MAX_CELLS_A_ROW:
-                raise Invalid(f"The row on line {line} is too long to be a note.")
-            yield match[0]
+        if (match := _LINE.match(self._text, self._end)) is None:
+            return ""
+        line = self._last_line = match[0]
+        self._end, self._lines_read = match.end(), self._lines_read + 1
+        # A later line without a quote lies inside one cell.
+        if not self._cells or '"' in line:
+            self._cells += line.count(self._delimiter) + 1
+        if self._cells > MAX_CELLS_A_ROW:
+            raise Invalid(f"The row on line {self._lines_read} is too long to be a note.")
+        return line
 
-    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
-    while True:
-        line, cells = after + reader.line_num + 1, 0
-        try:
-            yield line, next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            yield line, BadRow(line, _quoting_fault(error, after + reader.line_num))
+    def _is_misquoted(self, first_line: str, cells: list[str] | BadRow) -> bool:
+        width = first_line.count(self._delimiter) + 1
+        if self._width not in (0, width):
+            return False
+        if isinstance(cells, BadRow):
+            return True
+        # Two stray marks would join their cells, or their rows.
+        is_last_whole = self._last_line.count(self._delimiter) + 1 == width > 1
+        return is_last_whole and (len(cells) != width or any("\n" in cell for cell in cells))
 
 
 def _quoting_fault(error: csv.Error, last_line: int) -> str:

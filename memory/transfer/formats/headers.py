@@ -1,0 +1,80 @@
+"""Tells a table's header from a title above it and from the rows below it."""
+
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
+
+from memory.transfer.formats.records import BODY_KEYS, plain_key
+
+# A table's first rows, each with the line on which it starts.
+Top = Sequence[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Header:
+    delimiter: str
+    line: int
+    cells: list[str]
+
+
+def find_header(tops: Mapping[str, Top], known_keys: Container[str]) -> Header | None:
+    """`tops` has the rows as each delimiter splits them."""
+    rows = [Header(mark, *row) for mark, top in tops.items() for row in top if any(row[1])]
+    named = _by_names(rows, known_keys)
+    shapes = filter(None, (_by_shape(mark, top) for mark, top in tops.items()))
+    shaped = max(shapes, key=lambda each: _regularity(each, tops[each.delimiter]), default=None)
+    if named is None or shaped is None:
+        return (
+            named or shaped or min(rows, key=lambda row: (row.line, len(row.cells)), default=None)
+        )
+    if _known(named, known_keys) > 1 or "body" in map(plain_key, named.cells):
+        return named
+    # "Notes" may also be a cell below the header, or the sheet's title.
+    is_padded = _filled(named.cells) == 1 < len(named.cells)
+    is_title = is_padded or _precedes_gap(named.line, tops[named.delimiter])
+    return shaped if shaped.line < named.line or is_title else named
+
+
+def _by_names(rows: list[Header], known_keys: Container[str]) -> Header | None:
+    """The row that names a text column, and the most labels beside it."""
+
+    def likelihood(row: Header) -> tuple[int, bool, int]:
+        # A title such as "Notes" loses to a header such as "body".
+        is_plain = any(plain_key(cell) in BODY_KEYS[:3] for cell in row.cells)
+        return _known(row, known_keys), is_plain, -row.line
+
+    naming = (row for row in rows if any(plain_key(cell) in BODY_KEYS for cell in row.cells))
+    return max(naming, key=likelihood, default=None)
+
+
+def _by_shape(delimiter: str, top: Top) -> Header | None:
+    """The first row that is as wide as most, and about as full as any."""
+    widths = Counter(len(cells) for _, cells in top if any(cells))
+    usual = max(widths, key=lambda width: (widths[width], width), default=0)
+    fullest = max((_filled(cells) for _, cells in top if len(cells) == usual), default=0)
+    for line, cells in top if fullest > 1 else ():
+        filled = _filled(cells)
+        is_caption = filled < fullest and (filled * 2 <= fullest or _precedes_gap(line, top))
+        # The first column of a cross table has no name.
+        lacks_only_corner = filled == fullest - 1 and cells[:1] == [""]
+        if len(cells) >= usual and (lacks_only_corner or not is_caption):
+            return Header(delimiter, line, cells)
+    return None
+
+
+def _regularity(header: Header, top: Top) -> tuple[int, bool, int]:
+    """Commas also occur in cells, so they give way to a delimiter that does as well."""
+    alike = sum(len(cells) == len(header.cells) for line, cells in top if line >= header.line)
+    return alike, header.delimiter != ",", len(header.cells)
+
+
+def _known(row: Header, known_keys: Container[str]) -> int:
+    return sum(key in known_keys or key in BODY_KEYS for key in set(map(plain_key, row.cells)))
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _precedes_gap(line: int, top: Top) -> bool:
+    return any(number == line + 1 and not any(cells) for number, cells in top)
