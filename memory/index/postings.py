@@ -66,3 +66,11 @@ def ranges(starts: Rows, counts: Rows) -> Rows:
     numbers: Rows = np.repeat(starts - counts.cumsum() + counts, counts)
     numbers += np.arange(len(numbers))
     return numbers
+
+
+def highest(values: NDArray[Any], count: int) -> Rows:
+    """The places of the highest values, highest first, without sorting the others."""
+    if len(values) <= count:
+        return np.argsort(-values, kind="stable")
+    places = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    return places[np.argsort(-values[places], kind="stable")[:count]]

@@ -37,8 +37,8 @@ remember_about_user, or remember_about_project for the team. Use create_note for
 not store secrets, guesses or passing details.
 
 When a fact changes, supersede the old one rather than contradict it: remember the new fact with \
-the old note_id in `supersedes`. If a reply's `similar` lists a memory that is now out of date, \
-send the same fact again with that note_id in `supersedes`."""
+the old note_id in `supersedes`. If a reply's `similar` or `related` lists a memory that is now \
+out of date, send the same fact again with that note_id in `supersedes`."""
 
 READ_ONLY = "This token may only read, so you cannot store anything."
 

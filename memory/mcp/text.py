@@ -29,6 +29,10 @@ ON_SIMILAR = (
     "If the new fact replaces one of the similar memories, send it again with that note_id in "
     "supersedes. If not, do nothing."
 )
+ON_RELATED = (
+    "The related memories are only the nearest, and most stay true. If the new fact makes one "
+    "untrue, send it again with that note_id in supersedes."
+)
 ON_MORE = "The text goes on. To read on, repeat the call with this revision and offset=next_offset."
 ON_PENDING = (
     "Nothing has changed yet: a person must approve this in the console. Tell the user, and do not "
@@ -47,6 +51,7 @@ def as_text(reply: Mapping[str, Any]) -> str:
     advice = [
         ON_EVIDENCE.get(reply.get("evidence", "")),
         reply.get("similar") and ON_SIMILAR,
+        reply.get("related") and ON_RELATED,
         reply.get("next_offset") and ON_MORE,
         reply.get("status") == "pending" and ON_PENDING,
         _has_suspect_text(reply) and ON_SUSPECT,

@@ -10,7 +10,7 @@ from memory.index.embedder import KEYWORDS_ONLY, current_embedder
 from memory.index.vectors import is_still_embedding
 from memory.models import Revision
 from memory.notes.revisions import secrets_in
-from memory.notes.similar import similar_memories
+from memory.notes.similar import Similar, nearest_memories
 from memory.tools.results import WriteResult, Written
 
 logger = logging.getLogger(__name__)
@@ -31,6 +31,11 @@ class SimilarMemory(Written):
 class RememberResult(WriteResult):
     similar = SimilarMemory(
         many=True, help_text="Current memories very like this one. Supersede any that it replaces."
+    )
+    related = SimilarMemory(
+        many=True,
+        help_text="The nearest other current memories. They may be unrelated, or say in other "
+        "words what this one replaces.",
     )
 
 
@@ -55,22 +60,22 @@ def edit_reply(revision: Revision, cleared: list[str]) -> dict[str, object]:
 def remember_reply(access: Access, revision: Revision) -> dict[str, object]:
     reply = write_reply(revision)
     try:
-        similar = similar_memories(access=access, revision=revision)
+        similar, related = nearest_memories(access=access, revision=revision)
     except Exception:
         logger.exception(NOT_COMPARED)
-        return reply | {"similar": [], "warnings": [*write_warnings([revision]), NOT_COMPARED]}
-    return reply | {
-        "similar": [
-            {
-                "note_id": each.revision.note_id,
-                "revision": each.revision.number,
-                "title": each.revision.title,
-                "text": each.revision.body[:SIMILAR_TEXT_CHARS],
-                "occurred_at": each.revision.occurred_at,
-                "similarity": round(each.cosine, 3),
-            }
-            for each in similar
-        ]
+        similar, related = [], []
+        reply["warnings"] = [*write_warnings([revision]), NOT_COMPARED]
+    return reply | {"similar": list(map(_shown, similar)), "related": list(map(_shown, related))}
+
+
+def _shown(memory: Similar) -> dict[str, object]:
+    return {
+        "note_id": memory.revision.note_id,
+        "revision": memory.revision.number,
+        "title": memory.revision.title,
+        "text": memory.revision.body[:SIMILAR_TEXT_CHARS],
+        "occurred_at": memory.revision.occurred_at,
+        "similarity": round(memory.cosine, 3),
     }
 
 

@@ -31,8 +31,8 @@ def remember_about_user(access: Access, arguments: dict[str, Any]) -> object:
     It goes to their personal space, marked as personal data. If it replaces an earlier fact, name
     that one in `supersedes` rather than leave the two to contradict. Never store secrets.
 
-    The reply's `similar` lists memories very like this one. If one is now out of date, send the
-    same fact again with its note_id in `supersedes`. That makes no duplicate.
+    The reply's `similar` and `related` list the nearest memories. If one is now out of date, send
+    the same fact again with its note_id in `supersedes`. That makes no duplicate.
     """
     if all(space.slug != PERSONAL for space in access.spaces):
         raise Invalid("This token excludes the personal space. Use remember_about_project.")
@@ -48,8 +48,8 @@ def remember_about_project(access: Access, arguments: dict[str, Any]) -> object:
     If it replaces an earlier fact, name that one in `supersedes` rather than leave the two to
     contradict. Never store secrets.
 
-    The reply's `similar` lists memories very like this one. If one is now out of date, send the
-    same fact again with its note_id in `supersedes`. That makes no duplicate.
+    The reply's `similar` and `related` list the nearest memories. If one is now out of date, send
+    the same fact again with its note_id in `supersedes`. That makes no duplicate.
     """
     return _remember(access, arguments, "remember_about_project", {})
 

@@ -37,6 +37,7 @@ def test_an_agent_is_shown_the_stale_fact_and_supersedes_it(agent, teammate, tea
     new = remember(agent, NEW)
 
     (similar,) = new["similar"]
+    assert [each["text"] for each in new["related"]] == ["Releases go out on Tuesdays."]
     assert (similar["note_id"], similar["text"]) == (old["note_id"], OLD)
     assert {each["text"] for each in agent.recall(query="retry limit")["results"]} == {OLD, NEW}
 
@@ -44,6 +45,19 @@ def test_an_agent_is_shown_the_stale_fact_and_supersedes_it(agent, teammate, tea
 
     assert (again["note_id"], again["similar"]) == (new["note_id"], [])
     assert [each["text"] for each in agent.recall(query="retry limit")["results"]] == [NEW]
+
+
+def test_a_fact_that_changed_in_other_words_is_related(agent, team):
+    old = remember(agent, "Unit tests run with Jest.")
+    for floor in range(6):
+        remember(agent, f"The kitchen on floor {floor} has a dishwasher.")
+
+    new = remember(agent, "We migrated the test suite to Vitest.")
+
+    assert (new["similar"], len(new["related"])) == ([], 5)
+    assert new["related"][0]["note_id"] == old["note_id"]
+    recorded = max(disclosures(), key=lambda row: row["seq"])["data"]["results"]
+    assert [each["note_id"] for each in recorded] == [each["note_id"] for each in new["related"]]
 
 
 def test_what_was_shown_is_on_the_chain_without_its_words(agent, team):
@@ -67,7 +81,10 @@ def test_only_current_memories_of_the_same_space_are_shown(agent, team):
     remember(agent, "Ask finance about card fees.", supersedes=[retired["note_id"]])
     replaced = remember(agent, OLD)
 
-    assert remember(agent, NEW, supersedes=[replaced["note_id"]])["similar"] == []
+    new = remember(agent, NEW, supersedes=[replaced["note_id"]])
+
+    assert new["similar"] == []
+    assert [each["text"] for each in new["related"]] == ["Ask finance about card fees."]
 
 
 def test_what_the_agent_may_not_read_is_not_shown(agent, org_admin, teammate, outsider, team):
@@ -75,8 +92,8 @@ def test_what_the_agent_may_not_read_is_not_shown(agent, org_admin, teammate, ou
     teammate.agent().remember_about_user(fact=OLD, subject="")
     outsider.agent().remember_about_user(fact=OLD, subject="")
 
-    assert remember(agent, NEW)["similar"] == []
-    assert agent.remember_about_user(fact=NEW)["similar"] == []
+    for reply in (remember(agent, NEW), agent.remember_about_user(fact=NEW)):
+        assert reply["similar"] == reply["related"] == []
     assert disclosures() == []
 
 

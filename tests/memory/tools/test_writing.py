@@ -290,7 +290,8 @@ def test_a_retry_gets_its_first_result_whatever_happened_since(agent, org_admin,
         classification="restricted",
     )
 
-    assert agent.remember_about_project(**call) == first
+    # Nothing is said to be near a text that the agent may no longer read.
+    assert agent.remember_about_project(**call) == first | {"related": []}
 
 
 def test_a_note_too_long_to_embed_in_time_is_finished_later(agent, monkeypatch, run_background):
