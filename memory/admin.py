@@ -170,8 +170,8 @@ def _spaces_with_trash(request: ConsoleRequest) -> dict[str, Q]:
 class TrashAdmin(ScopedModelAdmin[Note]):
     change_list_template = "console/notes/trash.html"
     list_filter = [choice_filter("space", _spaces_with_trash)]
-    search_fields = ["current__title"]
-    search_help_text = "Find a title"
+    search_fields = ["current__title", "current__agent_name", "current__author__username"]
+    search_help_text = "Find a title or an author"
     posts_searches = True
 
     def scope(self, request: ConsoleRequest) -> QuerySet[Note]:

@@ -17,11 +17,13 @@ from memory.retrieval_audit.allowance import Allowance
 from memory.retrieval_audit.filing import file_batch
 from memory.retrieval_audit.reviews import review_due
 from memory.retrieval_audit.spot_checks import recheck_due
+from memory.tracing.indexing import index_all
 
 TURN_SECONDS = 10
 # An organization whose checks go stale during a turn joins only the next, so these are short.
 CHECKS_TURN_SECONDS = 2
 CHECKS_ALLOWANCE = Allowance(share=0.25)
+DELIVERIES_ALLOWANCE = Allowance(share=0.1)
 
 
 def _for_a_turn(steps: Iterable[object], *, seconds: float) -> object:
@@ -50,7 +52,7 @@ def file_waiting_captures() -> object:
     return background.MORE if file_batch() else None
 
 
-# These three keep to an allowance of CPU time, however fast calls come or notes change.
+# These four keep to an allowance of CPU time, however fast calls come or notes change.
 @background.sweep("memory.review_lines", every=5, gap=0.5)
 def review_lines() -> None:
     current_reader(retry=True)
@@ -65,6 +67,11 @@ def recheck_blind_spots() -> None:
 @background.sweep("memory.run_recall_checks", every=15, gap=3)
 def run_recall_checks() -> object:
     return _for_a_turn(CHECKS_ALLOWANCE.ration(run_stale_checks()), seconds=CHECKS_TURN_SECONDS)
+
+
+@background.sweep("memory.index_deliveries", every=30, gap=3)
+def index_deliveries() -> object:
+    return _for_a_turn(DELIVERIES_ALLOWANCE.ration(index_all()), seconds=TURN_SECONDS)
 
 
 @background.sweep("memory.expire_explanations", every=600)

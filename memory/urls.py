@@ -31,7 +31,8 @@ from memory.console.erasure import mentions
 from memory.console.erasure import steps as erasure
 from memory.console.inspector import checks, lesson
 from memory.console.inspector import notes as inspector
-from memory.console.notes import detail, editor, lists
+from memory.console.notes import bulk, detail, editor, lists
+from memory.console.tracing import received
 from memory.tools.registry import TOOLS
 
 # Under /console/.
@@ -103,6 +104,7 @@ pages = [
         Page("notes/", lists.notes, "notes", GET_AND_POST),
         Page("notes/<uuid:note_id>/", detail.note, "note"),
         Page("notes/<uuid:note_id>/edit/", editor.edit, "note_edit", GET_AND_POST),
+        Page("notes/<uuid:note_id>/received/", received.received, "note_received"),
         Page("notes/<uuid:note_id>/restore/", editor.restore, "note_restore", POST),
         Page("notes/<uuid:note_id>/revert/", editor.revert, "note_revert", POST),
         Page("notes/<uuid:note_id>/revisions/", RevisionAdmin.view, "note_revisions", GET_AND_POST),
@@ -111,6 +113,8 @@ pages = [
         Page("notes/new/", editor.new_note, "note_new", GET_AND_POST),
         Page("notes/preview/", editor.preview, "note_preview", POST),
         Page("notes/trash/", TrashAdmin.view, "trash", GET_AND_POST),
+        Page("notes/trash/add/", bulk.trash_ticked, "notes_trash", POST),
+        Page("notes/trash/restore/", bulk.restore_ticked, "notes_restore", POST),
         Page("receipts/<uuid:recall_id>/", receipts.receipt, "receipt"),
     ),
     *open_to(

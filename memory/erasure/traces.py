@@ -8,7 +8,7 @@ from heartwood.actor import Actor
 from heartwood.db.batches import batches
 from judge.calls import outbox
 from memory.erasure.targets import Target
-from memory.models import Explanation, NeededNote, Pin, RecallCheck
+from memory.models import DeliveryIndex, Explanation, NeededNote, Pin, RecallCheck
 from memory.recall.explanations import explanations_naming
 from memory.text.mentions import Mentions, mentions_of
 
@@ -44,6 +44,8 @@ class Traces:
         for batch in batches(checks):
             RecallCheck.objects.filter(id__in=batch).delete()
         self._clear_pins()
+        # Deliveries go with their notes. This keeps the indexer from adding one meanwhile.
+        DeliveryIndex.lock(self._organization_id)
         outbox.wipe(
             organization_id=self._organization_id,
             note_ids=self._note_ids,

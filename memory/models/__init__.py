@@ -5,14 +5,18 @@ from memory.models.inspector import CheckState, Explanation, NeededNote, RecallC
 from memory.models.notes import Concern, Content, Kind, Note, NoteClass, Passage, Revision
 from memory.models.pins import MAX_SET_NAME_CHARS, Pin
 from memory.models.review import MAX_REASON_CHARS, Proposal, ProposalTarget
+from memory.models.tracing import UNRECORDED, Delivery, DeliveryIndex, UndoneWrite
 
 __all__ = [
     "MAX_REASON_CHARS",
     "MAX_SET_NAME_CHARS",
     "PERSONAL",
+    "UNRECORDED",
     "CheckState",
     "Concern",
     "Content",
+    "Delivery",
+    "DeliveryIndex",
     "Explanation",
     "Grant",
     "IdempotencyRecord",
@@ -35,4 +39,5 @@ __all__ = [
     "Scope",
     "Space",
     "Token",
+    "UndoneWrite",
 ]

@@ -134,7 +134,10 @@ class Revision(Content):
         constraints = [
             models.UniqueConstraint(fields=["note", "number"], name="revisions_are_numbered"),
         ]
-        indexes = [models.Index(fields=["title"], name="revision_by_title")]
+        indexes = [
+            models.Index(fields=["title"], name="revision_by_title"),
+            models.Index(fields=["token_id", "created_at"], name="revision_by_agent"),
+        ]
 
     def __str__(self) -> str:
         return f"revision {self.number} of note {self.note_id}"

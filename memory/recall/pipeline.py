@@ -21,6 +21,7 @@ from memory.index.cache import readable_corpus
 from memory.index.corpus import Corpus
 from memory.index.embedder import KEYWORDS_ONLY, Embedder, current_embedder
 from memory.index.reader import NO_READER, current_reader
+from memory.index.table import id_key
 from memory.recall.capture import capture_retrieval
 from memory.recall.codec import without_text
 from memory.recall.explanations import keep_explanation
@@ -86,10 +87,12 @@ def _record(access: Access, done: Recall) -> Recall:
     return done
 
 
-def search(*, access: Access, question: Question) -> tuple[UUID, Outcome]:
-    """Like a recall, but never judged."""
+def search(
+    *, access: Access, question: Question, among: Iterable[UUID] | None = None
+) -> tuple[UUID, Outcome]:
+    """Like a recall, but never judged. With `among`, no other note counts as relevant."""
     retrieval_id = uuid.uuid4()
-    outcome = examine(access=access, question=question)
+    outcome = _settle(shortlist(access, question, among=among), question)
     record = _summary(access, outcome)
     with transaction.atomic():
         if access.actor.is_agent:
@@ -117,6 +120,7 @@ def shortlist(
     now: datetime | None = None,
     *,
     in_the_past: bool = False,
+    among: Iterable[UUID] | None = None,
 ) -> Shortlist:
     filters, embedder, now = question.filters, current_embedder(), now or timezone.now()
     corpus = readable_corpus(access, filters.space, embedder)
@@ -129,6 +133,9 @@ def shortlist(
     scores, topic = found.scores, found.topic
     if question.is_small_talk:
         scores, topic = replace(scores, relevant=np.zeros_like(scores.relevant)), Topic(text="")
+    if among is not None:
+        is_among = np.isin(corpus.notes["key"], list(map(id_key, among)))
+        scores = replace(scores, relevant=scores.relevant & is_among)
     also_rows = [row for row in map(corpus.notes.row_of, also) if row is not None]
     ranked = rank(corpus.notes, scores, verdicts, question, also_rows)
     candidates = fetch(access, corpus, ranked, passage_scores=found.passage_scores)

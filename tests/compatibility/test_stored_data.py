@@ -106,6 +106,11 @@ def test_the_console_shows_what_was_kept(upgraded, facts):
     assert recording.DISMISSED in spots("dismissed")
     assert "Which job queue do we use?" in console.get("agents/audit/export/")
     assert "The old wiki is read-only." in console.get("notes/trash/")
+    pinned = next(reply for _, tool, _, reply in facts["reads"] if tool == "load_context")
+    received = console.get(f"notes/{pinned['notes'][0]['note_id']}/received/")
+    for words in ("Revision 1", "Revision 2", "for ada", "for ben", "Title only"):
+        assert words in received
+    assert "Does not verify" not in received
     assert "Ran 1 check: 0 failed." in console.post("checks/run/")
     assert "tags ops" in console.get("checks/")
     trace = f"judge/trace/{facts['decision_id']}/"

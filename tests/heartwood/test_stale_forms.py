@@ -40,7 +40,7 @@ CHANGE_NO_RIGHTS_OR_LABELS = {
     *("blind_spot_check", "blind_spot_dismiss", "blind_spot_restore", "blind_spot_vouch"),
     *("chain_checkpoint", "chain_export", "chain_row_receipt", "chain_verify"),
     *("judge_copy", "judge_preview", "audit_clear", "pin_add", "pin_change"),
-    *("note_trash", "note_restore"),
+    *("note_trash", "note_restore", "notes_trash", "notes_restore"),
     *("mentions", "mentions_ask", "mentions_finish", "mentions_withdraw"),
     # An import brings its own base revision, and never lowers protection: see test_import.
     "transfer",

@@ -146,6 +146,21 @@
   // Emptying a search box brings the whole list back.
   on("input", "[role=search] [type=search]", (box) => box.value || box.form.requestSubmit());
 
+  // Ticking: data-tick-all names the form whose boxes it sets.
+
+  const boxesOf = (form) => [...form.elements].filter((each) => each.matches("[type=checkbox]:enabled"));
+
+  on("change", "[data-tick-all]", ({ checked, dataset }) => {
+    for (const box of boxesOf(document.getElementById(dataset.tickAll))) box.checked = checked;
+  });
+
+  on("change", "[type=checkbox][form]", ({ form }) => {
+    const all = document.querySelector(`[data-tick-all="${form.id}"]`);
+    if (!all) return;
+    all.checked = boxesOf(form).every((box) => box.checked);
+    all.indeterminate = !all.checked && boxesOf(form).some((box) => box.checked);
+  });
+
   // Menus, theme and keys
 
   function closeMenus(except) {

@@ -1,8 +1,10 @@
+from collections import defaultdict
 from datetime import datetime
 from typing import Any, Self, cast
 from uuid import UUID
 
 from django import forms
+from django.db.models import Q
 
 from heartwood.classification import Level
 from heartwood.console.forms import ChangeForm, LevelField
@@ -49,6 +51,34 @@ class FindForm(forms.Form):
         choices=[("", "Any class"), (NoteClass.NOTE, "Notes"), (NoteClass.MEMORY, "Memories")],
         widget=forms.Select({"aria-label": "Class"}),
     )
+    author = forms.UUIDField(required=False, widget=forms.Select({"aria-label": "Author"}))
+    agent = forms.UUIDField(required=False, widget=forms.Select({"aria-label": "Agent"}))
+
+    def offer_writers(self, access: Access) -> None:
+        """Only those who last wrote a note that the viewer may read."""
+        columns = ("author_id", "author__username", "token_id", "agent_name")
+        writers = access.notes().values_list(*(f"current__{name}" for name in columns)).distinct()
+        authors = {user_id: username for user_id, username, _, _ in writers}
+        names = defaultdict(list)
+        for _, username, token_id, name in writers:
+            if token_id:
+                names[token_id, username].append(name)
+        # A token that was renamed has written under several names.
+        agents = {
+            token_id: f"{' / '.join(sorted(each))} ({username})"
+            for (token_id, username), each in names.items()
+        }
+        for field, labels in [("author", authors), ("agent", agents)]:
+            if chosen := self.cleaned_data[field]:
+                labels.setdefault(chosen, f"An {field} with no notes here")
+            choices = sorted(labels.items(), key=lambda choice: choice[1].casefold())
+            self.fields[field].widget.choices = [("", f"Any {field}"), *choices]
+
+    def written_by(self) -> Q:
+        """An author's notes include those of their agents."""
+        given = self.cleaned_data
+        columns = {"current__author_id": given["author"], "current__token_id": given["agent"]}
+        return Q(**{column: value for column, value in columns.items() if value})
 
 
 class NoteForm(forms.Form):

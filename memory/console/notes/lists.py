@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from uuid import UUID
 
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -83,12 +83,16 @@ def notes(request: ConsoleRequest) -> HttpResponse:
         note_class=NoteClass(chosen["note_class"]) if "note_class" in chosen else None,
         include_superseded=True,
     )
-    context = _found(access, query, filters) if query else _browsed(request, access, filters)
+    if query:
+        context = _found(access, query, filters, form.written_by())
+    else:
+        context = _browsed(request, access, filters, form.written_by())
     context |= {
         "form": form,
         "query": query,
         "chosen": urlencode(chosen),
         "spaces": access.spaces,
+        "writable": {space.slug for space in access.spaces if space.can_write},
         "superseded": _superseded(access, filters.space, context["rows"]),
     }
     if query:
@@ -97,14 +101,17 @@ def notes(request: ConsoleRequest) -> HttpResponse:
         address = f"{request.path}?{context['chosen']}".rstrip("?")
     if request.htmx:
         return replace_url(render(request, "console/notes/results.html", context), address)
+    form.offer_writers(access)
     context["reload_as"] = address
     context["actions"] = notes_actions.offered(request, access)
     return render(request, "console/notes/list.html", context)
 
 
-def _browsed(request: ConsoleRequest, access: Access, filters: Filters) -> dict[str, Any]:
+def _browsed(
+    request: ConsoleRequest, access: Access, filters: Filters, written_by: Q
+) -> dict[str, Any]:
     listed = access.notes().filter(
-        space_id__in=[space.id for space in access.spaces_to_read(filters.space)]
+        written_by, space_id__in=[space.id for space in access.spaces_to_read(filters.space)]
     )
     if filters.kind:
         listed = listed.filter(current__kind=filters.kind)
@@ -114,9 +121,10 @@ def _browsed(request: ConsoleRequest, access: Access, filters: Filters) -> dict[
     return {"page": shown, "rows": rows_for(access, list(shown))}
 
 
-def _found(access: Access, query: str, filters: Filters) -> dict[str, Any]:
+def _found(access: Access, query: str, filters: Filters, written_by: Q) -> dict[str, Any]:
     question = Question(query=query, filters=filters, top_k=PAGE_SIZE, budget_words=None)
-    _, outcome = pipeline.search(access=access, question=question)
+    among = access.notes().filter(written_by).values_list("id", flat=True) if written_by else None
+    _, outcome = pipeline.search(access=access, question=question, among=among)
     # Agents no longer get an expired note, but its owner must still be able to find it.
     expired = [each for each in outcome.dropped if each.reason is Reason.EXPIRED]
     snippets = {each.note_id: without_markup(each.snippet) for each in outcome.results}

@@ -1,0 +1,1 @@
+"""The pages that trace a note to its readers, and undo an agent."""
