@@ -131,5 +131,6 @@ def _shown(report: ImportReport) -> dict[str, Any]:
         "notices": [(notice, TONES[notice.result]) for notice in notices[:NOTICES_SHOWN]],
         "more_notices": max(len(notices) - NOTICES_SHOWN, 0),
         "other_keys": [key for key, _ in report.other_keys.most_common(KEYS_SHOWN)],
+        "undated": report.undated,
         "other_files": report.other_files,
     }

@@ -1,7 +1,7 @@
 """Makes a revision's passages, which are searchable by keyword as soon as they are stored."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from uuid import UUID
@@ -15,6 +15,8 @@ from memory.text.bodies import title_from
 from memory.text.keywords import note_terms, term_key
 from memory.text.markdown import Role
 from memory.text.passages import Piece
+from memory.text.paths import is_document, name_term, names_of_path, plain_path
+from memory.text.properties import PATH_KEY, aliases_in, meaningful, property_lines, read_properties
 from memory.text.wordings import wording_key
 
 TITLE_CHARS = 100
@@ -26,6 +28,8 @@ _QUESTION = re.compile(r"\?(?!\w)|？")
 def passage_text(revision: Revision, passage: Passage | Piece) -> str:
     """What is indexed: the passage under the note's title, its headings and its table's header."""
     title = revision.title if passage.start == 0 else revision.title[:TITLE_CHARS]
+    if passage.role == Role.PROPERTIES:
+        return f"{title}\n{passage.context}"
     is_derived = revision.title == title_from(revision.body[:OPENING_CHARS])
     is_said = is_derived or passage.context.startswith(title)
     is_left_out = is_said or (passage.role == Role.UNKNOWN and passage.start > 0)
@@ -35,7 +39,29 @@ def passage_text(revision: Revision, passage: Passage | Piece) -> str:
 
 def passages_for(revision: Revision) -> list[Passage]:
     """Unsaved passages."""
-    return [_passage(revision, piece) for piece in passages.split(revision.body)]
+    return _passages(revision, passages.split(revision.body))
+
+
+def _passages(revision: Revision, pieces: list[Piece]) -> list[Passage]:
+    """Of these pieces, which include the first, and of the properties.
+
+    Those have a vector of their own, so that they do not blur the text's. IDs and dates need none.
+    """
+    made = [_passage(revision, piece) for piece in pieces]
+    lines = property_lines(revision.properties)
+    if context := meaningful(lines):
+        end = len(revision.body)
+        made.append(
+            Passage(
+                note_id=revision.note_id,
+                **Piece(end, end, Role.PROPERTIES, context)._asdict(),
+                terms=_keys(note_terms("\n".join([revision.title[:TITLE_CHARS], *lines]))),
+                asks=False,
+            )
+        )
+    elif lines:
+        made[0].terms = bytes(made[0].terms) + _keys(note_terms("\n".join(lines)))
+    return made
 
 
 def _passage(revision: Revision, piece: Piece) -> Passage:
@@ -43,15 +69,38 @@ def _passage(revision: Revision, piece: Piece) -> Passage:
     labels = [revision.category, *revision.tags] if is_first else []
     text = passage_text(revision, piece)
     terms = note_terms(" ".join([text, *labels]))
+    if is_first and (revision.source or revision.properties):
+        # A file's name is often the title, which must not count twice.
+        said = set(terms)
+        terms += [each for each in note_terms(plain_path(revision.source)) if each not in said]
+        terms += dict.fromkeys(map(name_term, _names(revision)))
     own_text = text if is_first else revision.body[piece.start : piece.end]
     said_of = [revision.subject, revision.thread, *labels]
     return Passage(
         note_id=revision.note_id,
         **piece._asdict(),
-        wording=wording_key(revision.title, revision.body, said_of) if is_first else 0,
-        terms=np.array([term_key(term) for term in terms], dtype="<i8").tobytes(),
+        wording=_wording(revision, said_of) if is_first else 0,
+        terms=_keys(terms),
         asks=bool(_QUESTION.search(own_text)),
     )
+
+
+def _wording(revision: Revision, labels: list[str]) -> int:
+    """Notes that differ in their properties are no copies."""
+    return wording_key(revision.title, f"{revision.body}\n{revision.properties}", labels)
+
+
+def _names(revision: Revision) -> Iterator[str]:
+    """What links may call an imported note."""
+    properties = read_properties(revision.properties)
+    yield from aliases_in(properties)
+    for path in (revision.source, properties.get(PATH_KEY)):
+        if isinstance(path, str) and is_document(path):
+            yield from (revision.title, *names_of_path(path))
+
+
+def _keys(terms: Iterable[str]) -> bytes:
+    return np.array([term_key(term) for term in terms], dtype="<i8").tobytes()
 
 
 def keep_vectors(
@@ -66,7 +115,7 @@ def keep_vectors(
 
 @dataclass(frozen=True)
 class PassageChange:
-    """An edit replaces a note's first passage, which has its labels, and one run of the others.
+    """An edit replaces the passages with a note's labels and properties, and one run of the others.
 
     So it costs what it changes, however long the note is. A new title or heading changes all that
     stands under it.
@@ -87,13 +136,14 @@ class PassageChange:
         Passage.objects.bulk_create(self.fresh, batch_size=2000)
 
     def replaced(self) -> Q:
-        return Q(start=0) | Q(start__gte=self.start, start__lt=self.end)
+        return Q(start=0) | Q(role=Role.PROPERTIES) | Q(start__gte=self.start, start__lt=self.end)
 
 
 def passage_change(previous: Revision, revision: Revision) -> PassageChange:
     """It holds only while `previous` is the note's current revision."""
     stored = Passage.objects.filter(note_id=previous.note_id)
-    old = [Piece._make(row) for row in stored.order_by("start").values_list(*Piece._fields)]
+    of_body = stored.exclude(role=Role.PROPERTIES).order_by("start")
+    old = [Piece._make(row) for row in of_body.values_list(*Piece._fields)]
     # Those of format 1 may be swapped for others before this is stored, so all must go.
     old = [] if any(each.role == Role.UNKNOWN for each in old) else old[1:]
     first, *new = passages.split(revision.body)
@@ -111,7 +161,7 @@ def passage_change(previous: Revision, revision: Revision) -> PassageChange:
     after = count_kept(reversed(old[before:]), reversed(new[before:]), shift)
     starts = [*(each.start for each in old), len(previous.body)]
     change = PassageChange(
-        fresh=[_passage(revision, each) for each in (first, *new[before : len(new) - after])],
+        fresh=_passages(revision, [first, *new[before : len(new) - after]]),
         start=starts[before] if before else 0,
         end=starts[len(old) - after],
         shift=shift,

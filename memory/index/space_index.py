@@ -17,6 +17,7 @@ from memory.index.embedder import Embedder
 from memory.index.segments import PassageColumns, Segment, with_segment
 from memory.index.table import NoteFacts, NoteTable, id_key
 from memory.models import Note, Passage
+from memory.text.markdown import Role
 from memory.text.speakers import OPENING_CHARS
 
 PASSAGES_A_CHUNK = 8192
@@ -50,6 +51,7 @@ _FACTS: dict[str, Any] = {
     },
 }
 _WIDTH = len(NoteFacts._fields)
+_ROLE = _WIDTH + PassageColumns._fields.index("roles")
 _TERMS = _WIDTH + PassageColumns._fields.index("terms")
 
 # A row for each of one note's passages: the note's facts, the passage, and when it was trashed.
@@ -121,8 +123,11 @@ def _changed_notes(space_id: UUID, *, since: int, model_id: str) -> Iterator[lis
 
 
 def _segment_of(notes: list[_NoteRows], space_id: UUID, width: int) -> Segment:
-    # A note asks if its last passage does.
-    facts = [(*rows[0][: _WIDTH - 1], rows[-1][_WIDTH - 1]) for rows in notes]
+    # A note asks if the last passage of its body does.
+    last = [rows[-2 if rows[-1][_ROLE] == Role.PROPERTIES else -1] for rows in notes]
+    facts = [
+        (*rows[0][: _WIDTH - 1], end[_WIDTH - 1]) for rows, end in zip(notes, last, strict=True)
+    ]
     passages = PassageColumns(
         *zip(*(row[_WIDTH:-1] for rows in notes for row in rows), strict=True)
     )

@@ -78,7 +78,7 @@ def _lines(record: Mapping[str, Any], marker: str, bullet: str) -> Iterator[str]
             del fields["title"]
     if writer := fields.get("written_by"):
         fields["written_by"] = " for ".join(filter(None, [writer["agent"], writer["user"]]))
-    nested = {name: fields.pop(name) for name in list(fields) if _holds_records(fields[name])}
+    nested = {name: fields.pop(name) for name in list(fields) if _holds_records(name, fields[name])}
     warnings = fields.pop("warnings", [])
 
     if fields:
@@ -97,8 +97,10 @@ def _is_said(name: str, value: object) -> bool:
     return not is_empty or name in SAID_WHEN_EMPTY
 
 
-def _holds_records(value: object) -> bool:
-    return isinstance(value[0] if isinstance(value, list) and value else value, Mapping)
+def _holds_records(name: str, value: object) -> bool:
+    """The keys of `properties` are stored text too, so all of it is quoted."""
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, Mapping) and name != "properties"
 
 
 def _value(name: str, value: object) -> str:

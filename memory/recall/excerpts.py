@@ -18,6 +18,9 @@ class Room(NamedTuple):
     def within(self, words: int) -> "Room":
         return Room(min(self.usual, words), min(self.at_most, words))
 
+    def less(self, words: int) -> "Room":
+        return Room(self.usual - words, self.at_most - words)
+
 
 class Excerpt(NamedTuple):
     text: str

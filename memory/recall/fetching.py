@@ -1,6 +1,6 @@
 """Reads the ranked notes' text from the database."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from heartwood.classification import Level
@@ -12,7 +12,9 @@ from memory.index.table import CLASSES, KINDS, Floats, NoteTable, id_key
 from memory.models import Concern
 from memory.recall.outcomes import Candidate, Reason, Scored, Writer
 from memory.recall.sources import OPENING_CHARS, source_of
+from memory.text.markdown import Role
 from memory.text.passages import WHOLE_NOTE_CHARS
+from memory.text.properties import excerpt, property_lines, with_properties
 from memory.text.words import count_words
 
 PASSAGES_KEPT = 2
@@ -20,7 +22,7 @@ PASSAGES_KEPT = 2
 # By revision, not by note: the text is then the one that was authorized and scored.
 _REVISIONS = f"""
     SELECT r.id, r.number, r.title, substr(r.body, 1, {OPENING_CHARS}), r.personal_data,
-           u.username, r.agent_name, r.source, n.flags
+           u.username, r.agent_name, r.source, n.flags, r.properties
     FROM memory_revision r
     JOIN memory_note n ON n.id = r.note_id
     JOIN heartwood_user u ON u.id = r.author_id
@@ -37,6 +39,7 @@ class _Stored(NamedTuple):
     agent_name: str
     origin: str
     flags: int
+    properties: str
 
 
 def fetch(
@@ -45,7 +48,9 @@ def fetch(
     ranked: Sequence[Scored],
     *,
     passage_scores: Floats,
+    terms: Collection[str] = (),
 ) -> list[Candidate]:
+    """`terms` are the query's keywords, which choose the properties that come with a text."""
     notes = corpus.notes
     successors = {
         each.row: row
@@ -60,16 +65,23 @@ def fetch(
         row = scored.row
         if (revision := stored.get(row)) is None:
             continue  # Erased a moment ago.
-        source, passages = None, [revision.opening]
-        if len(revision.opening) > WHOLE_NOTE_CHARS:
+        source, passages, properties = None, [revision.opening], ""
+        is_long = len(revision.opening) > WHOLE_NOTE_CHARS
+        if is_long or revision.properties:
             spans, shapes = corpus.layout_of(row)
             scores = passage_scores[corpus.passages_of(row)]
+            of_body = shapes[:, 0] != Role.PROPERTIES
+            says_most = not of_body[scores.argmax()] or revision.opening == revision.title
+            properties = excerpt(property_lines(revision.properties), terms, filled=says_most)
+        if is_long:
+            spans, shapes, scores = spans[of_body], shapes[of_body], scores[of_body]
             source = source_of(
                 notes.revision_id(row), revision.opening, spans=spans, shapes=shapes, scores=scores
             )
             if source is None:
                 continue
             passages = list(map(source.labelled, source.best[:PASSAGES_KEPT]))
+        passages[0] = with_properties(passages[0], properties, title=revision.title)
         successor = stored.get(successors.get(row, ABSENT))
         candidates.append(
             Candidate(
@@ -81,6 +93,7 @@ def fetch(
                 text=passages[0],
                 snippet=passages[0],
                 passages=tuple(passages),
+                properties=properties,
                 source=source,
                 partial=source is not None,
                 is_turn=bool(notes.value("speaker", row)),

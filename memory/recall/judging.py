@@ -58,9 +58,9 @@ def for_the_judge(candidates: Sequence[Candidate]) -> list[values.JudgeCandidate
 
 
 def _best_passage(candidate: Candidate) -> str:
-    """Without the heading that a snippet gains, since the egress check finds it in the body."""
+    """Without the heading and properties that a snippet gains: the egress check reads the body."""
     source = candidate.source
-    return source.text(source.best[0]) if source else candidate.snippet
+    return source.text(source.best[0]) if source else candidate.opening
 
 
 def _whole_body(candidate: Candidate) -> str | None:

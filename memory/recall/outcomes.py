@@ -114,6 +114,7 @@ class Candidate(Scored):
     opening: str = ""  # The body, up to `sources.OPENING_CHARS`.
     snippet: str = ""
     passages: tuple[str, ...] = ()  # The best few, best first.
+    properties: str = ""  # The lines of them that matched, which the texts above include.
     source: Source | None = None
     is_turn: bool = False  # Of a conversation.
     reader: float | None = None  # Its score, if it read the note.

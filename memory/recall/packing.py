@@ -10,6 +10,7 @@ from memory.recall.excerpts import Room, excerpt_of
 from memory.recall.outcomes import NOT_CURRENT, Candidate, Evidence, Nuance, Outcome, Reason
 from memory.recall.question import Question
 from memory.recall.repeats import places_for_a_series
+from memory.text.properties import with_properties
 from memory.text.words import count_words
 
 FIRST_ROOM = Room(usual=250, at_most=600)
@@ -86,7 +87,8 @@ def _fitted(top: list[Candidate], budget: int | None) -> list[Candidate]:
 def _cut(candidate: Candidate, room: Room) -> Candidate:
     if candidate.source is None:
         return candidate
-    text, partial = excerpt_of(candidate.source, room)
+    text, partial = excerpt_of(candidate.source, room.less(count_words(candidate.properties)))
+    text = with_properties(text, candidate.properties, title=candidate.title)
     return replace(candidate, text=text, partial=partial, words=count_words(text))
 
 

@@ -138,7 +138,9 @@ def shortlist(
         scores = replace(scores, relevant=scores.relevant & is_among)
     also_rows = [row for row in map(corpus.notes.row_of, also) if row is not None]
     ranked = rank(corpus.notes, scores, verdicts, question, also_rows)
-    candidates = fetch(access, corpus, ranked, passage_scores=found.passage_scores)
+    candidates = fetch(
+        access, corpus, ranked, passage_scores=found.passage_scores, terms=topic.rarities.keys()
+    )
     reading = reading_of(topic)
     if reading and question.effort is Effort.CAREFUL and not topic.wants_newest:
         candidates = reorder(candidates, reading)

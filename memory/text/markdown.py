@@ -26,6 +26,7 @@ class Role(IntEnum):
     ITEM = 11
     ROW = 12
     MORE = 13  # Nothing: what went before goes on.
+    PROPERTIES = 14  # An empty passage after the last, which stands for the note's properties.
 
     @property
     def is_heading(self) -> bool:

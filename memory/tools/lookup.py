@@ -15,6 +15,7 @@ from memory.notes import listing
 from memory.notes.lookup import open_note
 from memory.notes.revisions import MAX_CHARS
 from memory.recall.question import MAX_RESULTS
+from memory.text.properties import read_properties
 from memory.text.sections import find_section
 from memory.tools.arguments import Arguments, FilterArguments, Shape, filters_in
 from memory.tools.fields import Id, Slug, Text
@@ -52,6 +53,7 @@ class WholeNote(LabelledNote):
         allow_null=True, help_text="The offset at which to read on. Null at the end."
     )
     total_chars = serializers.IntegerField(help_text="The length of the note or the section.")
+    properties = serializers.DictField(help_text="The keys of an imported note that are no labels.")
     supersedes = serializers.ListField(child=serializers.UUIDField())
     superseded_by = serializers.UUIDField(allow_null=True)
 
@@ -73,6 +75,7 @@ def get_note(access: Access, arguments: dict[str, Any]) -> object:
     revision = opened.revision
     return labelled(access, revision) | {
         **_part_of(revision.body, arguments),
+        "properties": read_properties(revision.properties),
         "supersedes": opened.supersedes,
         "superseded_by": opened.superseded_by,
     }

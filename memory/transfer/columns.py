@@ -8,7 +8,7 @@ from dataclasses import replace
 from heartwood.errors import Invalid
 from memory.notes.revisions import MAX_CHARS
 from memory.text.bodies import title_from
-from memory.transfer.entries import KNOWN_KEYS, ImportEntry, entry_from
+from memory.transfer.entries import KNOWN_KEYS, ImportEntry, entry_from, format_1_entry
 from memory.transfer.formats.moments import DateOrder
 from memory.transfer.formats.records import BODY_KEYS, PROTECTING_KEYS, Record, Value, plain_key
 from memory.transfer.formats.tables import Table
@@ -70,10 +70,7 @@ class Columns:
     def text_only_entry(self, row: Record, order: DateOrder | None) -> ImportEntry | None:
         """The row as earlier releases stored it: one cell as its text, the others as properties."""
         cells = {name: cell for name, cell in row.fields.items() if name not in self._unnamed}
-        try:
-            return entry_from(replace(row, fields=cells), order)
-        except Invalid:
-            return None
+        return format_1_entry(replace(row, fields=cells), order)
 
     def key(self, row: Record) -> list[str] | None:
         """What a row without an ID is known by: a name that no other has, or else all its cells.

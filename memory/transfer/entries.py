@@ -13,6 +13,8 @@ from heartwood.errors import Invalid
 from heartwood.unicode import normalized
 from memory.models import NoteClass
 from memory.notes.labels import Labels
+from memory.notes.revisions import MAX_CHARS
+from memory.text.properties import bare_link, in_words
 from memory.tools.arguments import CLASSES, KINDS, LEVELS
 from memory.transfer.formats.moments import DateOrder, NotADate, read_moment
 from memory.transfer.formats.records import (
@@ -27,12 +29,17 @@ from memory.transfer.sources import Bundle
 
 T = TypeVar("T")
 
-_LABELS = [name for name in Labels.__annotations__ if name not in ("source", "protected")]
-NOTE_KEYS = ("note_id", "note_revision", "note_order", "title", "class", *_LABELS)
+NOTE_KEYS = ("note_id", "note_revision", "note_order", "title", "class", *Labels.__annotations__)
 KEYS = {plain_key(name): name for name in NOTE_KEYS}
 # What other programs call `occurred_at`, the likeliest first.
 DATE_KEYS = ("date", "timestamp", "created", "createdat")
 KNOWN_KEYS = {*KEYS, *DATE_KEYS, "id", "tag"}
+# People use these keys for their own ends. A value that the label cannot take is a property, and an
+# export then writes the label under a prefix.
+SHARED_KEYS = ("class", "kind", "category", "subject", "thread", "source", "protected")
+LABEL_PREFIX = "heartwood_"
+_PREFIXED = {plain_key(LABEL_PREFIX + name): name for name in SHARED_KEYS}
+_LATER_LABELS = ("source", "protected")
 
 # Spreadsheets write these in the user's language.
 _TRUE = "true yes y on 1 1.0 x wahr vrai verdadero verdadeiro vero waar ja oui"
@@ -40,6 +47,7 @@ _FALSE = "false no n off 0 0.0 falsch faux falso onwaar nein non"
 # Far more than a note may have, so a longer list is refused without being split whole.
 _MOST_ITEMS = 1000
 BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+_CHOICES: dict[str, Mapping[str, object]] = {"class": CLASSES, "kind": KINDS, "protected": BOOLEANS}
 NO_DATE = ("never", "none", "null", "n/a", "na", "nan", "nat", "-")
 
 
@@ -60,6 +68,8 @@ class ImportEntry:
     note_revision: int
     note_order: int
     own_id: str
+    # Its `source`, if that is only where the file lies now.
+    path: str = ""
 
     # Set by whoever knows the file: its name, the name with a row's line, and a lasting key.
     file: str = ""
@@ -81,8 +91,10 @@ class ImportEntry:
         return sorted([*self.labels, *(name for name, value in others.items() if value)])
 
 
-def entry_from(record: Record, order: DateOrder | None) -> ImportEntry:
-    known, properties = _sort_keys(record.fields)
+def entry_from(
+    record: Record, order: DateOrder | None, *, as_format_1: bool = False
+) -> ImportEntry:
+    known, properties = _sort_keys(record.fields, as_format_1=as_format_1)
     body = _take_body(properties) if record.body is None else record.body
 
     def read(name: str, convert: Callable[[str], T]) -> T | None:
@@ -95,7 +107,11 @@ def entry_from(record: Record, order: DateOrder | None) -> ImportEntry:
     tags = _items(known.get("tags"), verbatim=note_id is not None)
     if note_id is None and (key := _key_among(properties, ["tag"])):
         tags += _items(properties.pop(key), verbatim=False)
+    if note_id is None and not as_format_1:
+        tags = [_without_links(tag) or tag for tag in tags]
     warnings: list[str] = []
+    if "protected" not in known and _key_among(properties, ["protected"]):
+        warnings.append("protected: It is neither true nor false, so the note is not protected.")
     labels = {
         "kind": read("kind", _choice(KINDS)),
         "category": read("category", str),
@@ -107,6 +123,8 @@ def entry_from(record: Record, order: DateOrder | None) -> ImportEntry:
         or _date_among(properties, order, warnings, keep=record.body is not None),
         "expires_at": read("expires_at", lambda text: _moment(text, order)),
         "thread": read("thread", str),
+        "source": read("source", str),
+        "protected": read("protected", _boolean),
     }
     return ImportEntry(
         body=body,
@@ -123,22 +141,58 @@ def entry_from(record: Record, order: DateOrder | None) -> ImportEntry:
     )
 
 
+def format_1_entry(record: Record, order: DateOrder | None) -> ImportEntry | None:
+    """What the first release made of a record, by which the notes that it stored are recognized."""
+    try:
+        return entry_from(record.former or record, order, as_format_1=True)
+    except Invalid:
+        return None
+
+
 def dates_in(record: Record) -> Iterator[str]:
     for key, value in record.fields.items():
         if isinstance(value, str) and plain_key(key) in ("occurredat", "expiresat", *DATE_KEYS):
             yield value
 
 
-def _sort_keys(fields: Mapping[str, Value]) -> tuple[dict[str, Value], dict[str, Value]]:
-    known: dict[str, Value] = {}
+def _sort_keys(
+    fields: Mapping[str, Value], *, as_format_1: bool
+) -> tuple[dict[str, Value], dict[str, Value]]:
+    prefixed = {} if as_format_1 else {key: _PREFIXED.get(plain_key(key)) for key in fields}
+    known = {name: fields[key] for key, name in prefixed.items() if name}
+    taken = _LATER_LABELS if as_format_1 else tuple(known)
+    is_as_stored = as_format_1 or "note_id" in fields
     properties = {}
     for key, value in fields.items():
-        if name := _meaning(key):
-            if known.setdefault(name, value) != value:
-                raise Invalid(f"It gives {name} twice, in different spellings.")
-        else:
+        if prefixed.get(key):
+            continue
+        name = _meaning(key)
+        if name is None or name in taken or not _fits(name, value):
             properties[key] = value
+        elif name in SHARED_KEYS and not is_as_stored and (words := _without_links(value)):
+            # As a property, it still leads to its notes. A link is no source to cite.
+            properties[key] = value
+            known |= {} if name == "source" else {name: words}
+        elif known.setdefault(name, value) != value:
+            raise Invalid(f"It gives {name} twice, in different spellings.")
     return known, properties
+
+
+def _fits(name: str, value: Value) -> bool:
+    if name not in SHARED_KEYS:
+        return True
+    try:
+        text = _text(value)
+    except Invalid:
+        return False
+    choices = _CHOICES.get(name)
+    return not text or (_keyword(text) in choices if choices else len(text) <= MAX_CHARS[name])
+
+
+def _without_links(value: Value) -> str:
+    """Empty if it has none."""
+    text = bare_link(value) or in_words(value)
+    return re.sub(r"\[\[|\]\]", "", text) if "[[" in text else ""
 
 
 def _meaning(key: str) -> str | None:
@@ -203,10 +257,11 @@ def _items(value: Value, *, verbatim: bool) -> list[str]:
     """A list, or text that holds one. Unless `verbatim`, a tag loses the # that marks it."""
     if isinstance(value, list):
         items = [_text(item) for item in value]
-    elif (text := _text(value)).startswith("[[") and text.endswith("]]"):
+    elif re.fullmatch(r"(?:\[\[.*?\]\][,; ]*)++", text := _text(value)) and text.endswith("]]"):
         items = re.split(r"\]\][,; ]*\[\[", text[2:-2], maxsplit=_MOST_ITEMS)
     else:
-        inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+        is_list = text.startswith("[") and text.endswith("]") and not text.startswith("[[")
+        inner = text[1:-1] if is_list else text
         parts = re.split(r"[,;|\n]|\s(?=#)", inner, maxsplit=_MOST_ITEMS)
         items = [item.strip().strip("\"'") for item in parts]
     return list(filter(None, items if verbatim else (item.removeprefix("#") for item in items)))

@@ -18,9 +18,11 @@ from heartwood.errors import Conflict
 from memory import events
 from memory.access import Access
 from memory.models import Revision
+from memory.text.paths import is_document
+from memory.transfer.entries import LABEL_PREFIX, SHARED_KEYS
 from memory.transfer.file_names import FileNames
 from memory.transfer.formats.front_matter import write_document
-from memory.transfer.formats.records import Value
+from memory.transfer.formats.records import Value, plain_key
 
 # Keeps a chain row to a few megabytes.
 MAX_NOTES_A_ROW = 50_000
@@ -63,7 +65,7 @@ def _export(access: Access, space: str, write: Callable[[str, bytes], None]) -> 
         for revision in revisions.order_by("note__position").iterator(chunk_size=50):
             # Not the note's own position, whose gaps would count the notes that are hidden.
             count += 1
-            document = write_document(_front_matter(revision, count, exported), revision.body)
+            document = write_document(_front_matter(revision, count, exported), _body(revision))
             write(names.for_title(revision.title), document.encode())
     return count
 
@@ -98,14 +100,28 @@ def _front_matter(revision: Revision, order: int, exported: Container[str]) -> d
         "expires_at": _iso(revision.expires_at) if revision.expires_at else "",
         "thread": revision.thread,
         "supersedes": [each for each in revision.supersedes if each in exported],
+        "source": revision.source,
+        "protected": revision.protected or "",
     }
+    properties = json.loads(revision.properties or "{}")
+    shared = set(map(plain_key, properties)).intersection(SHARED_KEYS)
     return {
-        **{name: value for name, value in labels.items() if value not in ("", [])},
-        **json.loads(revision.properties or "{}"),
+        **{
+            name: each
+            for name, each in labels.items()
+            if each not in ("", []) and name not in shared
+        },
+        **properties,
+        **{LABEL_PREFIX + name: labels[name] for name in sorted(shared)},
         "note_id": str(revision.note_id),
         "note_revision": revision.number,
         "note_order": order,
     }
+
+
+def _body(revision: Revision) -> str:
+    """A file that had only properties got its title for a text, and does so again."""
+    return "" if is_document(revision.source) and revision.body == revision.title else revision.body
 
 
 def _iso(moment: datetime) -> str:

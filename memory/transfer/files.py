@@ -5,13 +5,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 from uuid import UUID
 
 from heartwood.errors import Invalid, TooLarge
 from memory.notes.revisions import check_size
 from memory.text.json_size import MAX_VALUES
+from memory.text.paths import DOCUMENTS
 from memory.transfer.columns import Columns, same_column
-from memory.transfer.entries import KNOWN_KEYS, ImportEntry, dates_in, entry_from
+from memory.transfer.documents import document_entry, format_1_document, is_backup
+from memory.transfer.entries import KNOWN_KEYS, ImportEntry, dates_in, entry_from, format_1_entry
 from memory.transfer.formats.encodings import check_encoding, decode
 from memory.transfer.formats.front_matter import read_document
 from memory.transfer.formats.json_lines import read_json_lines
@@ -21,7 +24,6 @@ from memory.transfer.formats.tables import Table, read_table
 from memory.transfer.report import ImportReport, Result
 from memory.transfer.sources import MIB, Source
 
-DOCUMENTS = (".md", ".markdown", ".txt")
 JSON_LINES = (".jsonl", ".ndjson")
 TABLES = (".csv", ".tsv")
 SUFFIXES = (*DOCUMENTS, *JSON_LINES, *TABLES)
@@ -31,7 +33,6 @@ MAX_DOCUMENT_BYTES = 5 * MIB
 MAX_TABLE_BYTES = 1024 * MIB
 VALUES_A_NOTE = 100
 
-_HEADING = re.compile(r"# +(\S[^\r\n]{0,299})(?![^\r\n])")
 _WORD_BEYOND_ASCII = re.compile(r"(?<!\S)[!-~]*+[^\x00-\x7f\s]\S*")
 
 
@@ -42,6 +43,8 @@ class Options:
     overwrite: bool = False
     text_columns: Sequence[str] = ()
     title_column: str = ""
+    # In which the day of a daily note begins.
+    zone: tzinfo = UTC
     max_notes: int = 1_000_000
 
 
@@ -79,6 +82,9 @@ def read_entries(
         if source.suffix not in SUFFIXES and not source.chosen:
             report.other_files += 1
             continue
+        if is_backup(source.name):
+            report.add(Result.SKIPPED, source.name, "It is Logseq's backup of a page.")
+            continue
         try:
             text = _text_of(source, options, report)
             table = _table_in(source, text, report)
@@ -99,6 +105,7 @@ def read_entries(
     entries = list(_without_repeats(entries, report))
     for entry in entries:
         report.other_keys.update(entry.properties.keys())
+        report.undated += "occurred_at" not in entry.labels
     # An export's notes go back in the order written. Any that were added to it follow.
     return sorted(entries, key=lambda entry: (not entry.note_order, entry.note_order))
 
@@ -156,7 +163,7 @@ def _records_in(source: Source, text: str) -> Iterator[Record | BadRow]:
         return
     if source.suffix not in DOCUMENTS:
         yield from read_json_lines(text)
-    elif (document := read_document(text)).body and document.body.strip():
+    elif (document := read_document(text)).fields or (document.body or "").strip():
         yield document
 
 
@@ -179,16 +186,12 @@ def _entries_in(
             report.add(Result.FAILED, where, record.cause)
             continue
         try:
-            entry = columns.entry(record, order) if columns else entry_from(record, order)
+            entry, former = _readings(source, record, columns, order, options)
             check_size(entry.body)
         except (Invalid, TooLarge) as refusal:
             report.add(Result.FAILED, where, refusal.message)
             continue
-        if record.line is None and not entry.title:
-            heading = _HEADING.match(entry.body)
-            entry.title = heading[1].strip() if heading else source.stem
 
-        former = columns.text_only_entry(record, order) if columns else None
         row = former_row = _row_key(former or entry) if record.line else ""
         if columns and not (entry.note_id or entry.own_id) and (key := columns.key(record)):
             row = _digest("cells", key, *_context(former or entry))
@@ -200,6 +203,22 @@ def _entries_in(
             parts = (entry.note_id, former_row, alike[former_row])
             former.place, entry.former = _digest(user_id, source.address, *parts), former
         yield entry
+
+
+def _readings(
+    source: Source,
+    record: Record,
+    columns: Columns | None,
+    order: DateOrder | None,
+    options: Options,
+) -> tuple[ImportEntry, ImportEntry | None]:
+    """Today's, and the first release's."""
+    if columns:
+        return columns.entry(record, order), columns.text_only_entry(record, order)
+    if record.line:
+        return entry_from(record, order), format_1_entry(record, order)
+    entry = document_entry(record, source.name, order, options.zone)
+    return entry, format_1_document(record, source.name, order)
 
 
 def _row_key(entry: ImportEntry) -> str:

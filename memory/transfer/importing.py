@@ -5,8 +5,9 @@ Each batch is a transaction of its own, so an import that stops can simply be ru
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from django.db import transaction
 from django.utils import timezone
@@ -53,6 +54,7 @@ def import_notes(
     access = access_for_member(membership)
     target = access.space_to_write(space)
     report = ImportReport()
+    options = replace(options, zone=ZoneInfo(access.timezone))
     entries = read_entries(sources, user_id=membership.user_id, options=options, report=report)
     entries = [entry for entry in entries if _is_storable(entry, report)]
     matches = match_entries(access, target.id, entries)

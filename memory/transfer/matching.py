@@ -18,12 +18,13 @@ from memory.notes.labels import Labels
 from memory.notes.revisions import fingerprint
 from memory.text.bodies import title_from
 from memory.text.keywords import label_key
+from memory.text.properties import PATH_KEY
 from memory.transfer.entries import ImportEntry
 from memory.transfer.formats.records import with_plain_newlines
 
 # An export writes every label that is not blank.
 EVERYTHING = (*Labels.__annotations__, "properties")
-PROTECTION = ("classification", "personal_data")
+PROTECTION = ("classification", "personal_data", "protected")
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,9 @@ def _by_content(
         for reading, twin in (
             (each, twin) for each in readings(entry) for twin in twins[prints[each]]
         ):
-            if twin.note_id not in taken and agrees(reading, twin):
+            # A note with a source was not stored by an earlier release.
+            is_free = twin.note_id not in taken and (reading is entry or not twin.source)
+            if is_free and agrees(reading, twin):
                 taken.add(twin.note_id)
                 stated = () if reading is entry else reading.stated
                 yield entry, Match(twin.note_id, twin.number, stated)
@@ -132,12 +135,15 @@ def _by_content(
 
 def agrees(entry: ImportEntry, revision: Revision) -> bool:
     """Whether this is the entry's note, going by its text and all that the entry states."""
-    labels = {name: value for name, value in entry.labels.items() if name not in PROTECTION}
+    # A file that has moved is still the same one.
+    ignored = (*PROTECTION, "source") if entry.path else PROTECTION
+    labels = {name: value for name, value in entry.labels.items() if name not in ignored}
+    stored, anywhere = json.loads(revision.properties or "{}"), {PATH_KEY: ""}
     return (
         entry.note_class in (None, revision.note.note_class)
         and same_text(entry, revision)
         and same_labels(labels, revision)
-        and (not entry.properties or same_properties(entry, revision))
+        and (not entry.properties or entry.properties | anywhere == stored | anywhere)
     )
 
 

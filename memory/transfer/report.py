@@ -27,6 +27,7 @@ class ImportReport:
     counts: Counter[Result] = field(default_factory=Counter)
     notices: list[Notice] = field(default_factory=list)
     other_files: int = 0
+    undated: int = 0
     other_keys: Counter[str] = field(default_factory=Counter)
     # The names of the tables' columns, each with the number of tables that have it.
     columns: Counter[str] = field(default_factory=Counter)

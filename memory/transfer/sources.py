@@ -61,10 +61,6 @@ class Source:
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
 
-    @property
-    def stem(self) -> str:
-        return PurePosixPath(self.name).stem
-
 
 def sources_at(path: Path) -> Iterator[Source]:
     """Read each source before asking for the next: an archive is open only that long."""

@@ -31,6 +31,7 @@ BLANKS: Labels = {
     "subject": "",
     "expires_at": None,
     "thread": "",
+    "source": "",
 }
 
 
@@ -48,7 +49,11 @@ class Update:
     links: Sequence[UUID]
 
     def is_needed(self) -> bool:
-        return not self._is_met_by(self.note.current)
+        current, former = self.note.current, self.entry.former
+        # An earlier release's export has nothing to add to its own note.
+        if former and former.note_id and replace(self, entry=former)._is_met_by(current):
+            return False
+        return not self._is_met_by(current)
 
     def is_outdated(self) -> bool:
         """Whether the file only repeats what the note said before its last edits."""
@@ -86,6 +91,8 @@ class Update:
             kept.append(f"The note stays {Level(current.classification).label}.")
         if current.personal_data and given.get("personal_data") is False:
             kept.append("The note stays personal data.")
+        if current.protected and given.get("protected") is False:
+            kept.append("The note stays protected.")
         warnings = [f"{each} An import never lowers protection: use the console." for each in kept]
         if self.entry.note_class not in (None, self.note.note_class):
             warnings.append(f"The class stays {self.note.note_class}, because it never changes.")
@@ -107,6 +114,10 @@ class Update:
             Level(revision.classification), labels.get("classification", Level.PUBLIC)
         )
         labels["personal_data"] = revision.personal_data or labels.get("personal_data", False)
+        labels["protected"] = revision.protected or labels.get("protected", False)
+        if self.entry.path and revision.source.endswith(f"/{self.entry.path}"):
+            # Imported by itself, a file does not show the folders that it lies in.
+            labels["source"] = revision.source
         return labels
 
     def _seen_links(self, revision: Revision) -> list[UUID]:

@@ -121,8 +121,10 @@ def test_the_console_shows_what_was_kept(upgraded, facts):
     assert "all verify" in traced
     assert "asked to export the chain" in console.get("chain/?event=chain.exported")
     assert "This copy is the request" in console.post(f"{trace}copy/", text=facts["judge_request"])
-    report = " ".join(re.sub(r"<[^>]+>", " ", unescape(console.upload())).split())
-    assert "3 unchanged" in report.lower()
+    # The document gains its source, once.
+    for counts in ("1 updated 2 unchanged", "3 unchanged"):
+        report = " ".join(re.sub(r"<[^>]+>", " ", unescape(console.upload())).split())
+        assert counts in report.lower()
     assert "Cleared" in console.post("agents/audit/clear/")
 
 

@@ -13,8 +13,9 @@ from heartwood.errors import NotFound
 from memory.access import Access, access_for_member
 from memory.console.actions import note_actions
 from memory.console.notes.diff import compare
+from memory.console.notes.links import finder_for
 from memory.console.notes.lists import rows_for
-from memory.console.notes.markdown import render_markdown
+from memory.console.notes.markdown import render_markdown, render_properties
 from memory.models import Revision
 from memory.notes.labels import labels_of, readable_among
 from memory.notes.lookup import OpenedNote, open_note
@@ -28,7 +29,7 @@ def note(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
     opened = open_note(access=access, note_id=note_id, trashed=None)
     current = opened.revision
     context = heading(request, access, opened) | {
-        "html": render_markdown(current.body, title=current.title),
+        **_rendered(request, access, current, title=current.title),
         "has_expired": current.expires_at is not None and current.expires_at < timezone.now(),
         "successors": rows_for(access, [opened.superseded_by] if opened.superseded_by else []),
         "predecessors": rows_for(access, opened.supersedes),
@@ -46,9 +47,19 @@ def revision(request: ConsoleRequest, note_id: UUID, number: int) -> HttpRespons
     context = heading(request, access, opened) | {
         "newer": readable.filter(number__gt=number).values_list("number", flat=True).last(),
         "changes": changes_between(access, previous, opened.revision),
-        "html": render_markdown(opened.revision.body),
+        **_rendered(request, access, opened.revision),
     }
     return render(request, "console/notes/revision.html", context)
+
+
+def _rendered(
+    request: ConsoleRequest, access: Access, revision: Revision, *, title: str = ""
+) -> dict[str, Any]:
+    find = finder_for(request, access, revision)
+    properties = render_properties(revision.properties, find=find)
+    is_bare = properties and revision.body == title
+    html = "" if is_bare else render_markdown(revision.body, title=title, find=find)
+    return {"properties": properties, "html": html}
 
 
 def changes_between(access: Access, before: Revision | None, after: Revision) -> dict[str, Any]:

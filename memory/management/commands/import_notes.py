@@ -103,6 +103,13 @@ class Command(HeartwoodCommand):
         if keys := [quoted(key) for key, _ in report.other_keys.most_common()]:
             more = f" and {len(keys) - KEYS_SHOWN} more" if len(keys) > KEYS_SHOWN else ""
             self.stdout.write(f"Kept, but not as labels: {', '.join(keys[:KEYS_SHOWN])}{more}.")
+        if undated := report.undated:
+            notes = (
+                "1 note has no date, and is"
+                if undated == 1
+                else f"{undated:,} notes have no date, and are"
+            )
+            self.stdout.write(f"{notes} dated by the import.")
         if others := report.other_files:
             self.stdout.write(f"Left out {others:,} file{pluralize(others)} of other types.")
 

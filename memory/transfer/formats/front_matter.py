@@ -4,13 +4,15 @@ People type front matter by hand, so it is often not quite YAML, and YAML's own 
 `no` is not False here, nor 1.10 a number. Each key is read by itself, from the parser's events.
 """
 
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import yaml
 
 from heartwood.errors import Invalid
+from memory.transfer.formats.page_properties import split_logseq
 from memory.transfer.formats.records import (
     MAX_DEPTH,
     Record,
@@ -31,6 +33,12 @@ _ANY_KEY = re.compile(r"""(["']?)\w[\w .-]{0,60}\1:(?!//)|\{""")
 _LABEL_KEY = re.compile(r"(?:title|tags|classification|personal.?data) ?:", re.IGNORECASE)
 _BLOCK_START = re.compile(r"\n(?![\s#\]}]|[-:](?:\s|\Z)|\Z)")
 _KEY_AND_TEXT = re.compile(r"([^\s:\"'][^:\n]*):[^\S\n]*([^\n]*)")
+# YAML would take `- #ops` and `colour: #fff` for comments. A key with lines under it has one.
+_HASH_VALUE = re.compile(
+    r"^( *+- ++| *+[^\s:#\"'][^:\n]*+: ++(?=.*+(?!\n *+[ -])))(#[^\s#].*)", re.MULTILINE
+)
+_ISO_DAY = re.compile(r"20\d\d-\d\d-\d\d")
+_BLOCK_TEXT = re.compile(r"[:-] +[|>][\d+-]* *$", re.MULTILINE)
 _WORDS: dict[str, Value] = {"true": True, "false": False, "null": None, "~": None, "": None}
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -38,7 +46,8 @@ _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 def read_document(text: str) -> Record:
     opening = _OPENING.match(text)
     if not opening:
-        return Record({}, _tidy(text))
+        fields, rest = split_logseq(body := _tidy(text))
+        return Record(fields, rest, former=Record({}, body) if fields else None)
     closing = _CLOSING.search(text, opening.end())
     head = with_plain_newlines(text[opening.end() : closing.start() if closing else None])
     if not _is_front_matter(head[:MAX_CHARS]):
@@ -50,7 +59,10 @@ def read_document(text: str) -> Record:
 
     fields, body = _read_yaml(head), text[closing.end() :]
     is_as_exported = "note_id" in fields and opening[1] == "\n"
-    return Record(fields, body.removesuffix("\n") if is_as_exported else _tidy(body))
+    record = Record(fields, body.removesuffix("\n") if is_as_exported else _tidy(body))
+    if "#" in head and (with_hashes := _read_yaml(head, hashes=True)) != fields:
+        return Record(with_hashes, record.body, former=None if is_as_exported else record)
+    return record
 
 
 def write_document(fields: Mapping[str, Value], body: str) -> str:
@@ -68,8 +80,24 @@ class _Dumper(yaml.SafeDumper):
         style = None if data.isprintable() and number_or_text(data) == data else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
+    def represent_none(self, data: None) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:null", "")
+
+    def represent_list(self, data: Iterable[Any]) -> yaml.SequenceNode:
+        """`[[Note]]` is written as it was typed, and so is a link with commas in its name."""
+        match data:
+            case [[*names]] if names and all(isinstance(name, str | int) for name in names):
+                node = self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=True)
+                for name in node.value[0].value:
+                    if _ISO_DAY.fullmatch(name.value):
+                        name.tag = "tag:yaml.org,2002:timestamp"
+                return node
+        return super().represent_list(data)
+
 
 _Dumper.add_representer(str, _Dumper.represent_str)
+_Dumper.add_representer(list, _Dumper.represent_list)
+_Dumper.add_representer(type(None), _Dumper.represent_none)
 
 
 def _is_front_matter(head: str) -> bool:
@@ -85,15 +113,23 @@ def _tidy(body: str) -> str:
     return body[body.rfind("\n", 0, blank) + 1 :]
 
 
-def _read_yaml(head: str) -> dict[str, Value]:
+def _read_yaml(head: str, *, hashes: bool = False) -> dict[str, Value]:
     # YAML allows no tabs in indentation, and editors put them there.
     head = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), unfenced(head))
     fields: dict[str, Value] = {}
     for block in _BLOCK_START.split(head):
-        for key, value in _read_block(block).items():
+        for key, value in _read_block(_with_hashes_quoted(block) if hashes else block).items():
             if fields.setdefault(key, value) != value:
                 raise Invalid(f"Its front matter gives {quoted(key)} twice.")
     return fields
+
+
+def _with_hashes_quoted(block: str) -> str:
+    if _BLOCK_TEXT.search(block):
+        return block
+    return _HASH_VALUE.sub(
+        lambda line: line[1] + json.dumps(line[2].rstrip(), ensure_ascii=False), block
+    )
 
 
 def _read_block(block: str) -> dict[str, Value]:

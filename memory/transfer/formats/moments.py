@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from enum import StrEnum
 
 from dateutil import parser
@@ -11,6 +11,7 @@ from dateutil import parser
 from heartwood.errors import Invalid
 from heartwood.unicode import normalized
 from memory.notes.revisions import YEARS
+from memory.text.paths import plain_name
 from memory.transfer.formats.records import quoted
 
 MAX_CHARS = 80
@@ -26,6 +27,18 @@ _DOT_IN_TIME = re.compile(r"(?<=[ T]\d\d)\.(?=\d\d$)")
 _ZONE_HOURS = {"CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
 # A part that a date lacks is taken from the default, so two defaults reveal it.
 _DEFAULTS = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC)
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"(?:19|20)\d\d"
+# Eight digits may be any number, so they count only where a name begins. A time may follow them.
+_DAY_IN_NAME = re.compile(
+    rf"(?<![a-z\d.])(?:{_YEAR}([-_.])\d\d?\1\d\d?|\d\d?([-_.])\d\d?\2{_YEAR}"
+    rf"|{_YEAR}年\d\d?月\d\d?日|{_MONTH}[ _-]{_DAY},?[ _-]{_YEAR}|{_DAY}[ _-]{_MONTH},?[ _-]{_YEAR}"
+    rf")(?!\d)|^{_YEAR}\d{{4}}(?=(?:\d{{4}}|\d{{6}})?(?:[ _T-]|$))",
+    re.IGNORECASE,
+)
+_DAY_IN_FOLDERS = re.compile(rf"(?:^|/)({_YEAR})/(\d\d?)(?:[ _-][^\W\d]+)?/(\d\d?)\.\w+$")
+_WEEKDAY = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.IGNORECASE)
 
 
 class DateOrder(StrEnum):
@@ -60,6 +73,25 @@ def read_moment(text: str, order: DateOrder | None) -> datetime:
     except (ValueError, OverflowError):
         pass
     raise NotADate(f"{quoted(text)} is not a whole date. Write it as 2026-03-01 or 1 March 2026.")
+
+
+def is_a_day(name: str) -> bool:
+    """Whether a name is a date and nothing else but its weekday, as a daily note's is."""
+    rest, dates = _DAY_IN_NAME.subn("", name, count=1)
+    return bool(dates) and not _WEEKDAY.sub("", rest).strip(" ,_-()")
+
+
+def day_in_path(path: str, order: DateOrder | None) -> date | None:
+    """The day in a file's name, or in folders such as 2026/03/04.md. It refuses an unclear one."""
+    if named := _DAY_IN_NAME.search(plain_name(path.rpartition("/")[2])):
+        text = named[0].replace("_", "-")
+    elif folders := _DAY_IN_FOLDERS.search(path):
+        text = "-".join(folders.groups())
+    else:
+        return None
+    with suppress(NotADate):
+        return read_moment(text, order).date()
+    return None
 
 
 def _parse(text: str, order: DateOrder | None) -> datetime | None:

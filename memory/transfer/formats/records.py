@@ -24,6 +24,8 @@ class Record:
     fields: dict[str, Value]
     body: str | None = None
     line: int | None = None
+    # What format 1 made of the same file, if that was less.
+    former: "Record | None" = None
 
 
 @dataclass(frozen=True)

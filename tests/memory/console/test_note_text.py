@@ -20,6 +20,8 @@ SNIPPETS = [
     *["[a](javascript:alert(1))", "[a](JaVaScRiPt&#58;x)", "[a](data:text/html,x)", "<vbscript:x>"],
     *["![a](https://example.com/a.png)", '[a](/x "\\" onclick=\\"x")', "|a|\n|-:|\n|b|"],
     *["```x onload=y\n", "\n", "\n\n", "> ", "- ", "`", "<", '"', "[", "](", ")"],
+    *["[[", "]]", "[[javascript:x|<b>]]", '![[a" onload="x.png]]', "[](<%3Cscript%3E.pdf>)"],
+    *["# main", "- [x] "],
 ]
 
 
@@ -45,7 +47,11 @@ def test_markdown_is_rendered_and_html_stays_text():
 def test_no_text_can_run_load_or_style_anything(body):
     for tag, attributes in tags_in(render_markdown(body)):
         assert tag not in ("script", "img")
-        assert attributes.keys() <= {"href", "title", "rel", "start"}
+        assert attributes.pop("class", "") in ("", "unlinked", "attachment", "task-list-item")
+        assert attributes.pop("id", "heading-").startswith("heading-")
+        if tag == "input":
+            assert (attributes.pop("type"), attributes.pop("disabled")) == ("checkbox", "")
+        assert attributes.keys() <= {"href", "title", "rel", "start", "checked"}
         assert (
             not attributes.get("href", "").lower().startswith(("javascript:", "vbscript:", "data:"))
         )

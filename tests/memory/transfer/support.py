@@ -10,7 +10,7 @@ from memory.models import Note
 
 LABELS = (
     *("title", "body", "properties", "kind", "category", "tags", "classification"),
-    *("personal_data", "subject", "occurred_at", "expires_at", "thread"),
+    *("personal_data", "subject", "occurred_at", "expires_at", "thread", "source", "protected"),
 )
 
 

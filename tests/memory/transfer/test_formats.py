@@ -62,6 +62,7 @@ def only(name, content, **options):
 
 def assert_is_the_sample(entry):
     assert (entry.title, entry.body, entry.properties) == ("Café", BODY, {})
+    assert entry.labels.pop("source", None) == (entry.file if entry.where == entry.file else None)
     assert entry.labels == {
         "tags": ["food", "office"],
         "classification": Level.CONFIDENTIAL,
@@ -158,7 +159,7 @@ def test_other_keys_are_kept_as_they_are():
 
     entry = only("a.md", f"---\n{head}\n---\nText")
 
-    assert entry.labels == {"occurred_at": datetime(2026, 1, 5, tzinfo=UTC)}
+    assert entry.labels == {"occurred_at": datetime(2026, 1, 5, tzinfo=UTC), "source": "a.md"}
     assert entry.properties == {
         "version": "1.10",
         "draft": True,
@@ -224,7 +225,7 @@ def test_a_bad_file_is_reported_with_its_name_and_cause(name, content, cause):
 def test_a_bad_row_stops_no_other():
     long = "word " * 5000
     lines = f'{{"body": "A"}}\n{{"body": "cut\n"text"\n{{"body": "{long}"}}\n'
-    rows = 'body,kind\n"A\nB",semantic\nC,with,commas\nD,other\n"E"x,semantic\nF,episodic\n'
+    rows = 'body,classification\n"A\nB",public\nC,with,commas\nD,other\n"E"x,public\nF,internal\n'
 
     entries, problems = read("a.jsonl", lines)
     assert [entry.body for entry in entries] == ["A", long]

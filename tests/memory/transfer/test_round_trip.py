@@ -35,6 +35,7 @@ def written(org_admin):
         body="\n支付数据库重试三次",
         kind="procedural",
         category="null",
+        source="[[Wiki]]: #1",
         tags=["no", "1.10", "a,b", "#c"],
         classification="restricted",
         expires_at="2099-01-01",

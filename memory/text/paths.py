@@ -1,0 +1,50 @@
+"""What the path of an imported file says, and the names by which links refer to its note."""
+
+import posixpath
+import re
+from contextlib import suppress
+from urllib.parse import unquote
+
+from heartwood.unicode import normalized
+
+DOCUMENTS = (".md", ".markdown", ".txt")
+
+_NOTION_ID = re.compile(r"(?<=\S) [0-9a-f]{32}\Z")
+
+
+def is_document(source: str) -> bool:
+    return source.lower().endswith(DOCUMENTS) and "://" not in source
+
+
+def without_suffix(path: str) -> str:
+    return path.rpartition(".")[0] if is_document(path) else path
+
+
+def is_from_notion(path: str) -> bool:
+    return bool(_NOTION_ID.search(without_suffix(path)))
+
+
+def plain_name(name: str) -> str:
+    """A file's or folder's name without Notion's ID, and without Logseq's escapes."""
+    name = _NOTION_ID.sub("", without_suffix(name))
+    name = re.sub(r"(?<=[^_])___(?=[^_])", "/", name)
+    with suppress(UnicodeError):
+        if (unescaped := unquote(name, errors="strict")).isprintable():
+            return unescaped
+    return name
+
+
+def plain_path(path: str) -> str:
+    return " / ".join(map(plain_name, path.split("/")))
+
+
+def names_of_path(path: str) -> list[str]:
+    """The whole path, with a slash before it; then its last two parts; then the file's name."""
+    whole = posixpath.normpath(f"/{without_suffix(path).lstrip('/')}")
+    parts = whole.split("/")[1:]
+    return list(dict.fromkeys([whole, "/".join(parts[-2:]), parts[-1]]))
+
+
+def name_term(name: str) -> str:
+    """A name's keyword in the index. No query has it, since a query's keywords hold no space."""
+    return f"named {' '.join(normalized('NFC', name).casefold().split())}"
