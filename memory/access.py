@@ -7,14 +7,23 @@ from operator import itemgetter
 from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from heartwood.actor import Actor
 from heartwood.classification import Level
 from heartwood.db import sql
 from heartwood.errors import Forbidden, Invalid, NotFound
 from heartwood.models import Membership
-from memory.models import PERSONAL, Grant, Note, Revision, Scope
+from memory.models import (
+    PERSONAL,
+    Grant,
+    Note,
+    Proposal,
+    ProposalTarget,
+    ReviewMode,
+    Revision,
+    Scope,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +35,7 @@ class OpenSpace:
     can_write: bool
     version: int
     epoch: UUID
+    review: ReviewMode
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +46,7 @@ class Access:
     scope: Scope
     spaces: tuple[OpenSpace, ...]
     timezone: str = "UTC"  # The member's, in which their questions' dates are read.
+    is_approved: bool = False  # A person has agreed to what this agent is writing.
 
     def space(self, slug: str) -> OpenSpace:
         for space in self.spaces:
@@ -94,6 +105,18 @@ class Access:
         revisions = note.revisions if note else Revision.objects
         return revisions.filter(self.readable("note__"), classification__lte=self.actor.clearance)
 
+    def writable_ids(self) -> list[UUID]:
+        return [space.id for space in self.spaces if space.can_write]
+
+    def proposals(self) -> QuerySet[Proposal]:
+        """Those that the caller may decide, having the right to read all that they touch."""
+        targets = ProposalTarget.objects.filter(proposal=OuterRef("id"))
+        return Proposal.objects.filter(
+            ~Exists(targets.exclude(self.readable("note__"))),
+            space_id__in=[] if self.actor.is_agent else self.writable_ids(),
+            classification__lte=self.actor.clearance,
+        )
+
     def narrowed(self, *, clearance: int, space_ids: Container[UUID]) -> Self:
         """Only what other rights, such as those of an earlier call, also allow."""
         return replace(
@@ -112,7 +135,7 @@ def access_for_person(actor: Actor) -> Access:
         membership__organization=actor.organization_id, membership__user=actor.user_id
     )
     columns = ("space_id", "space__slug", "can_write", "space__version", "space__epoch")
-    rows = list(grants.values_list(*columns, "membership__user__timezone"))
+    rows = list(grants.values_list(*columns, "space__review", "membership__user__timezone"))
     spaces = open_spaces((row[:-1] for row in rows), Scope.WRITE)
     return Access(actor, Scope.WRITE, spaces, rows[0][-1] if rows else "UTC")
 
@@ -125,6 +148,7 @@ def open_spaces(grants: Iterable[tuple[Any, ...]], scope: Scope) -> tuple[OpenSp
             can_write and scope is Scope.WRITE,
             version,
             sql.as_uuid(epoch),
+            ReviewMode(review),
         )
-        for space_id, slug, can_write, version, epoch in sorted(grants, key=itemgetter(1))
+        for space_id, slug, can_write, version, epoch, review in sorted(grants, key=itemgetter(1))
     )

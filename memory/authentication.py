@@ -59,7 +59,7 @@ class _TokenRow(NamedTuple):
 _TOKEN_AND_SPACES = """
     SELECT t.id, t.organization_id, t.owner_id, t.name, t.scope, t.clearance,
            t.revoked_at, t.expires_at, t.last_used_at, m.clearance, u.timezone,
-           s.id, s.slug, g.can_write, s.version, s.epoch
+           s.id, s.slug, g.can_write, s.version, s.epoch, s.review
     FROM memory_token t
     JOIN heartwood_user u ON u.id = t.owner_id
     LEFT JOIN heartwood_membership m

@@ -32,6 +32,7 @@ from memory.console.erasure import steps as erasure
 from memory.console.inspector import checks, lesson
 from memory.console.inspector import notes as inspector
 from memory.console.notes import bulk, detail, editor, lists
+from memory.console.review import flagged, modes, queue
 from memory.console.tracing import received
 from memory.tools.registry import TOOLS
 
@@ -116,6 +117,13 @@ pages = [
         Page("notes/trash/add/", bulk.trash_ticked, "notes_trash", POST),
         Page("notes/trash/restore/", bulk.restore_ticked, "notes_restore", POST),
         Page("receipts/<uuid:recall_id>/", receipts.receipt, "receipt"),
+        Page("review/", queue.queue, "review"),
+        Page("review/<uuid:proposal_id>/", queue.proposal, "proposal", GET_AND_POST),
+        Page("review/decide/", queue.decide_ticked, "review_decide", POST),
+        Page("review/flagged/", flagged.flagged, "flagged"),
+        Page("review/flagged/clear/", flagged.clear, "flags_clear", POST),
+        Page("review/spaces/", modes.modes, "review_modes"),
+        Page("review/spaces/<uuid:space_id>/", modes.set_mode, "review_mode", POST),
     ),
     *open_to(
         Audience.ADMINS,
@@ -152,6 +160,7 @@ navigation = [
     Nav("inspector", "Inspector", "inspect", Section.AGENTS, 30),
     Nav("checks", "Checks", "checklist", Section.AGENTS, 40),
     Nav("notes", "Notes", "note", Section.MEMORY, 10),
+    Nav("review", "Review", "shield", Section.MEMORY, 12),
     Nav("pins", "Pinned context", "pin", Section.MEMORY, 20),
     Nav("transfer", "Import and export", "upload", Section.MEMORY, 30),
     Nav("erase", "Erase", "erase", Section.MEMORY, 40),

@@ -12,7 +12,7 @@ from memory.accounts.enrolment import default_clearance, enrol
 from memory.accounts.invitations import withdraw_invitation
 from memory.accounts.names import clean_username
 from memory.accounts.organizations import lock_membership
-from memory.models import Token
+from memory.models import Proposal, Token
 
 
 def find_or_create_user(username: str) -> tuple[User, bool]:
@@ -64,7 +64,7 @@ def change_member(
 
 @transaction.atomic
 def remove_member(*, actor: Actor, membership: Membership, seen: Seen = ANYTHING) -> None:
-    """End their access and revoke their tokens. Their notes stay until someone erases them."""
+    """Revoke their tokens and delete their proposals. Their notes stay until they are erased."""
     actor.require_admin_of(membership.organization_id)
     lock_membership(membership)
     _require_rights(seen, membership)
@@ -73,6 +73,9 @@ def remove_member(*, actor: Actor, membership: Membership, seen: Seen = ANYTHING
     )
     token_ids = [str(token.id) for token in tokens]
     tokens.update(revoked_at=timezone.now())
+    Proposal.objects.filter(
+        token__organization_id=membership.organization_id, token__owner_id=membership.user_id
+    ).delete()
     _give_up_admin(actor, membership)
     membership.delete()
     chain.append(

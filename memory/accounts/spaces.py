@@ -10,7 +10,13 @@ from heartwood.seen import ANYTHING, Seen
 from memory import events
 from memory.accounts.names import clean_slug
 from memory.accounts.organizations import lock_membership
-from memory.models import PERSONAL, Grant, Scope, Space
+from memory.models import PERSONAL, Grant, ReviewMode, Scope, Space
+
+REVIEW_OUTCOMES = {
+    ReviewMode.OFF: "only changes to protected notes wait",
+    ReviewMode.RISKY: "risky writes wait",
+    ReviewMode.ALL: "all writes wait",
+}
 
 
 @transaction.atomic
@@ -88,6 +94,27 @@ def set_grant(
             "user_id": str(membership.user_id),
             "access": wanted,
         },
+    )
+
+
+@transaction.atomic
+def set_review(*, actor: Actor, space: Space, mode: ReviewMode, seen: Seen = ANYTHING) -> None:
+    """Proposals that already wait go on waiting."""
+    if space.owner_id is None:
+        actor.require_admin_of(space.organization_id)
+    elif actor.is_agent or actor.user_id != space.owner_id:
+        raise Forbidden("A personal space is its owner's alone.")
+    row = Space.objects.filter(id=space.id)
+    held = row.select_for_update(no_key=True).values_list("review", flat=True).get()
+    if held == mode:
+        return
+    seen.require(
+        held,
+        otherwise=f"Nothing was done, because review of {space} was set to “{held}” meanwhile.",
+    )
+    row.update(review=mode)
+    chain.append(
+        events.REVIEW_MODE_SET, actor=actor, data={"space_id": str(space.id), "mode": mode.value}
     )
 
 

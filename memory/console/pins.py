@@ -14,13 +14,14 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from heartwood.console.actions import Action
 from heartwood.console.requests import ConsoleRequest, came_from
-from heartwood.errors import Invalid, NotFound
+from heartwood.errors import Forbidden, Invalid, NotFound
 from memory.access import Access, OpenSpace, access_for_member
 from memory.authentication import access_for_token
 from memory.console.actions import agent_actions, note_actions
 from memory.console.agents import is_live, own_tokens
 from memory.console.reach import tell_reach, why_closed
 from memory.models import MAX_SET_NAME_CHARS, PERSONAL, Note, Pin, Token
+from memory.notes.changes import Change, edit_note
 from memory.pins import layout
 from memory.pins.context import Context, PinnedNote, assemble_context, load_context
 from memory.pins.visibility import grouped, pinned_among, visible_pins
@@ -106,7 +107,12 @@ def choose(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
         in_space = list(visible_pins(access).filter(space_id=space.id))
         pin = next((each for each in in_space if each.note_id == note_id), None)
         places.append({"space": space, "pin": pin, "set_names": _set_names(in_space)})
-    context = {"note": note, "places": places, "max_name": MAX_SET_NAME_CHARS}
+    context = {
+        "note": note,
+        "places": places,
+        "max_name": MAX_SET_NAME_CHARS,
+        "offers_protection": note.space_id in access.writable_ids() and not note.current.protected,
+    }
     return render(request, "console/pins/note.html", context)
 
 
@@ -123,8 +129,9 @@ def add(request: ConsoleRequest) -> HttpResponse:
         space=space,
         set_name=request.POST.get("set_name"),
     )
+    done = f"Pinned to {space}.{_protect(access, note_id) if request.POST.get('protect') else ''}"
     why_not = partial(_why_not_loaded, access, pin)
-    tell_reach(request, f"Pinned to {space}.", they="will load it as context", why_not=why_not)
+    tell_reach(request, done, they="will load it as context", why_not=why_not)
     return _back(request)
 
 
@@ -164,6 +171,15 @@ def offer_pin(request: ConsoleRequest, note: Note) -> Action | None:
 def offer_preview(request: ConsoleRequest, token: Token) -> Action | None:
     url = f"{reverse('admin:pins')}?agent={token.id}"
     return Action("Pinned context", url, "pin") if token.is_live else None
+
+
+def _protect(access: Access, note_id: UUID) -> str:
+    """Returns a sentence on how it went, as the pin stands either way."""
+    try:
+        edit_note(access=access, note_id=note_id, change=Change(labels={"protected": True}))
+    except Forbidden:
+        return " It is not yours to protect, as you may only read its space."
+    return " It is protected."
 
 
 def _why_not_loaded(viewer: Access, pin: Pin, agent: Access) -> str:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 CODER, SUPPORT, ASSISTANT = "coding-agent", "support-bot", "assistant"
+RESEARCHER = "web-researcher"
 DAYS = 30
 
 
@@ -70,6 +71,8 @@ MONTH = [
     (DISMISSED, 2),
     (_open(SUPPORT, "Holiday support hours"), 1),
 ]
+
+MEETS_THE_PLANTED_NOTE = "Which carrier delivers parcels to Norway?"
 
 # Recall checks, each with the title of the note that it needs. The second one fails.
 CHECKS = [(DEPLOY, "Deploying to production"), (RETRIES, "Payments database retry limit")]

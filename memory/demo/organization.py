@@ -19,12 +19,13 @@ from heartwood.models import Membership, Organization, User
 from memory.access import access_for_member
 from memory.accounts.members import add_member
 from memory.accounts.organizations import create_organization
-from memory.accounts.spaces import create_space
+from memory.accounts.spaces import create_space, set_review
 from memory.accounts.tokens import create_token, revoke_token
 from memory.authentication import access_for_token
 from memory.demo import calls, notes
 from memory.inspector.checks import save_check
-from memory.models import PERSONAL, Scope, Token
+from memory.models import PERSONAL, ReviewMode, Scope, Token
+from memory.notes.changes import Change, edit_note
 from memory.pins.layout import pin_note
 from memory.recall.question import Filters, Question
 from memory.retrieval_audit.filing import file_batch
@@ -40,6 +41,7 @@ AGENTS: dict[str, dict[str, Any]] = {
     calls.CODER: {"space_slugs": [PERSONAL, "platform"]},
     calls.SUPPORT: {"space_slugs": ["support"], "scope": Scope.READ},
     calls.ASSISTANT: {},
+    calls.RESEARCHER: {},
 }
 
 
@@ -90,6 +92,7 @@ class _Demo:
             self._create(note)
         self._settle_blind_spots()
         self._pin_and_check(note_ids)
+        self._write_riskily(note_ids)
         Token.objects.filter(id__in=[token.id for token in self.agents.values()]).update(
             last_used_at=self.now
         )
@@ -155,6 +158,25 @@ class _Demo:
                 question=Question(query=filters.pop("query"), filters=Filters(**filters)),
                 needed_ids=[UUID(note_ids[title])],
             )
+
+    def _write_riskily(self, note_ids: dict[str, str]) -> None:
+        """One write gets through with a flag, and reaches another agent. Two wait for review."""
+        platform = self.membership.organization.spaces.get(slug="platform")
+        set_review(actor=self.owner, space=platform, mode=ReviewMode.RISKY)
+        protected = note_ids[notes.PINNED_TITLES[0]]
+        edit_note(
+            access=access_for_member(self.membership),
+            note_id=UUID(protected),
+            change=Change(labels={"protected": True}),
+        )
+        for key, planted in notes.PLANTED.items():
+            self._call(calls.RESEARCHER, "create_note", idempotency_key=key, **planted)
+        self._call(
+            calls.CODER, "edit_note", note_id=protected, operation="append", content=notes.PROPOSED
+        )
+        self._call(calls.SUPPORT, "recall", query=calls.MEETS_THE_PLANTED_NOTE)
+        while file_batch():
+            pass
 
     def _call(self, agent: str, tool: str, **arguments: object) -> dict[str, Any]:
         return find_tool(tool).call(access_for_token(self.agents[agent]), arguments)

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.contrib.admin.models import LogEntry
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from audit import chain
 from heartwood.actor import Actor
@@ -20,7 +20,7 @@ from memory.erasure.sqlite_scrub import request_scrub, scrub
 from memory.erasure.targets import Selector, Target, find_target
 from memory.erasure.traces import Traces
 from memory.index.versions import advance
-from memory.models import Note, Revision, Space
+from memory.models import Note, Proposal, Revision, Space
 
 # Keeps a chain row far below the size that verifiers accept.
 NOTE_IDS_A_ROW = 100_000
@@ -30,6 +30,7 @@ NOTE_IDS_A_ROW = 100_000
 class Counts:
     notes: int
     revisions: int
+    proposals: int
     retrieval_lines: int
     blind_spots: int
     explanations: int
@@ -68,7 +69,7 @@ def preview_erasure(*, actor: Actor, selector: Selector, value: str) -> Preview:
     # Taken first, so that a note which arrives while this counts makes the preview stale.
     state = _state_of(_countable(actor, notes))
     traces = Traces(actor, target, set(notes.values_list("id", flat=True)))
-    counts = Counts(**_count(actor, notes), **traces.count())
+    counts = Counts(**_count(actor, target), **traces.count())
     return Preview(notes=_countable(actor, notes), counts=counts, state=state)
 
 
@@ -83,15 +84,16 @@ def erase(*, actor: Actor, selector: Selector, value: str, seen: Seen = ANYTHING
             otherwise="Nothing was erased, because the notes changed after the preview.",
         )
         note_ids = sorted(notes.values_list("id", flat=True))
-        shown = _count(actor, notes)
+        shown = _count(actor, target)
         revisions = Revision.objects.filter(note__in=notes).count()
 
         traces = Traces(actor, target, set(note_ids)).delete()
+        proposals = target.proposals().delete()[1].get(Proposal._meta.label, 0)
         _delete_notes(note_ids)
         # Every process drops the notes from its index before it answers from these spaces again.
         Space.objects.filter(id__in=space_ids).update(epoch=uuid.uuid4())
         request_scrub()
-        counts = Counts(notes=len(note_ids), revisions=revisions, **traces)
+        counts = Counts(notes=len(note_ids), revisions=revisions, proposals=proposals, **traces)
         _record(actor, target, space_ids=space_ids, note_ids=note_ids, counts=counts)
     return Erased(counts=replace(counts, **shown), is_scrubbed=scrub())
 
@@ -100,7 +102,10 @@ def _lock_spaces(target: Target) -> tuple[Target, list[UUID]]:
     """Make writers to the spaces concerned wait, and narrow the target to those spaces."""
     spaces = target.spaces
     if not target.takes_whole_spaces:
-        spaces = spaces.filter(id__in=target.notes().values("space_id"))
+        spaces = spaces.filter(
+            Q(id__in=target.notes().values("space_id"))
+            | Q(id__in=target.proposals().values("space_id"))
+        )
     space_ids = sorted(spaces.values_list("id", flat=True))
     for space_id in space_ids:
         advance(space_id)
@@ -141,10 +146,17 @@ def _countable(actor: Actor, notes: QuerySet[Note]) -> QuerySet[Note]:
     return notes if actor.is_admin else notes.filter(access_for_person(actor).readable())
 
 
-def _count(actor: Actor, notes: QuerySet[Note]) -> dict[str, int]:
-    notes = _countable(actor, notes)
-    revisions = Revision.objects.all() if actor.is_admin else access_for_person(actor).revisions()
-    return {"notes": notes.count(), "revisions": revisions.filter(note__in=notes).count()}
+def _count(actor: Actor, target: Target) -> dict[str, int]:
+    notes, proposals = _countable(actor, target.notes()), target.proposals()
+    revisions = Revision.objects.all()
+    if not actor.is_admin:
+        access = access_for_person(actor)
+        revisions, proposals = access.revisions(), proposals & access.proposals()
+    return {
+        "notes": notes.count(),
+        "revisions": revisions.filter(note__in=notes).count(),
+        "proposals": proposals.count(),
+    }
 
 
 def _state_of(notes: QuerySet[Note]) -> str:

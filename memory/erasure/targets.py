@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from heartwood.actor import Actor, ActorKind
 from heartwood.errors import Forbidden, Invalid, NotFound
 from heartwood.unicode import normalized
 from memory.access import access_for_person
-from memory.models import PERSONAL, Note, Revision, Space
+from memory.models import PERSONAL, Note, Proposal, ProposalTarget, Revision, Space
 from memory.text.bodies import unstorable
 
 Selector = Literal["note", "subject", "space", "user"]
@@ -36,13 +36,30 @@ class Target:
         if self.selector == "note":
             return notes.filter(id__in=self.note_ids)
         if self.selector == "subject":
-            # Any revision counts. The two databases fold case differently, so Python compares.
-            revisions = Revision.objects.filter(note__in=notes)
-            subjects = revisions.values_list("subject", flat=True).distinct()
-            wanted = _canonical(self.subject)
-            spellings = [each for each in subjects if _canonical(each) == wanted]
-            return notes.filter(id__in=revisions.filter(subject__in=spellings).values("note_id"))
+            revisions = Revision.objects.filter(note__in=notes)  # Any revision counts.
+            return notes.filter(id__in=revisions.filter(self._about(revisions)).values("note_id"))
         return notes
+
+    def proposals(self) -> QuerySet[Proposal]:
+        """Those that match as a note would, and those that concern one of the notes."""
+        proposals = Proposal.objects.filter(space__in=self.spaces)
+        if self.selector == "space":
+            return proposals
+        if self.selector == "user":
+            organizations = self.spaces.values("organization_id")
+            return Proposal.objects.filter(
+                token__organization_id__in=organizations, token__owner_id=str(self.user_id)
+            )
+        note_ids = self.notes().values("id")
+        targets = ProposalTarget.objects.filter(note_id__in=note_ids)
+        concerned = Q(note_id__in=note_ids) | Q(id__in=targets.values("proposal_id"))
+        return proposals.filter(concerned | self._about(proposals) if self.subject else concerned)
+
+    def _about(self, rows: QuerySet[Revision] | QuerySet[Proposal]) -> Q:
+        """The two databases fold case differently, so Python compares."""
+        subjects = rows.values_list("subject", flat=True).distinct()
+        wanted = _canonical(self.subject)
+        return Q(subject__in=[each for each in subjects if _canonical(each) == wanted])
 
 
 def find_target(*, actor: Actor, selector: Selector, value: str) -> Target:

@@ -2,6 +2,7 @@
 
 A note's old passages answer until its new ones have their vectors, and one transaction then swaps
 them. So nothing is missing meanwhile, and a stop loses no more than the batch at hand.
+That format had no flags either, so what agents wrote is looked through on the way.
 """
 
 from collections import defaultdict
@@ -14,11 +15,12 @@ from django.db.models import Exists, OuterRef
 from heartwood import background
 from heartwood.db.batches import batches
 from heartwood.turns import in_turn
+from memory.flags import Findings
 from memory.index.embedder import Embedder
 from memory.index.passages import keep_vectors, passages_for
 from memory.index.vectors import BATCH, embed_unsaved
 from memory.index.versions import advance
-from memory.models import Note, Passage, Revision
+from memory.models import Concern, Note, Passage, Revision, Token
 from memory.text.markdown import Role
 
 _Split = tuple[Revision, list[Passage]]
@@ -48,7 +50,7 @@ def _upgrade_spaces(space_ids: list[UUID], embedder: Embedder) -> Iterator[int]:
                 splits += _split(note_id, embedder)
                 if sum(len(passages) for _, passages in splits) >= BATCH:
                     break
-            _swap(space_id, splits)
+            _swap(space_id, splits, _concerns(splits))
             yield len(splits)
 
 
@@ -66,8 +68,13 @@ def _split(note_id: UUID, embedder: Embedder) -> list[_Split]:
     return [(revision, fresh)]
 
 
+def _concerns(splits: list[_Split]) -> dict[Revision, Concern]:
+    found = {each: Findings.of(each).concerns for each, _ in splits if each.token_id}
+    return {revision: concerns for revision, concerns in found.items() if concerns}
+
+
 @transaction.atomic
-def _swap(space_id: UUID, splits: list[_Split]) -> None:
+def _swap(space_id: UUID, splits: list[_Split], concerns: dict[Revision, Concern]) -> None:
     """A note that was edited or erased meanwhile is left alone."""
     version = advance(space_id)
     unchanged = Note.objects.filter(current__in=[revision.id for revision, _ in splits])
@@ -76,3 +83,6 @@ def _swap(space_id: UUID, splits: list[_Split]) -> None:
     fresh = [each for revision, passages in splits if revision.note_id in ids for each in passages]
     Passage.objects.bulk_create(fresh, batch_size=2000)
     Note.objects.filter(id__in=ids).update(version=version)
+    for revision, flags in concerns.items():
+        agent = Token.objects.filter(id=str(revision.token_id)).first()
+        Note.objects.filter(current=revision).update(flags=flags, flagged_by=agent)

@@ -38,7 +38,10 @@ not store secrets, guesses or passing details.
 
 When a fact changes, supersede the old one rather than contradict it: remember the new fact with \
 the old note_id in `supersedes`. If a reply's `similar` or `related` lists a memory that is now \
-out of date, send the same fact again with that note_id in `supersedes`."""
+out of date, send the same fact again with that note_id in `supersedes`.
+
+Give `source` when a fact comes from a page, a file or a message. A write whose `status` is \
+pending waits for a person: tell the user, and do not send it another way."""
 
 READ_ONLY = "This token may only read, so you cannot store anything."
 

@@ -109,6 +109,9 @@ class Content(models.Model):
     class Meta:
         abstract = True
 
+    def content(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in Content._meta.fields}
+
     def texts(self) -> list[str]:
         labels = [self.category, self.subject, self.thread, self.source, *self.tags]
         return list(filter(None, [self.title, self.body, self.properties, *labels]))

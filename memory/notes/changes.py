@@ -12,10 +12,11 @@ from heartwood.locks import Locks
 from heartwood.seen import ANYTHING, Seen
 from memory import events
 from memory.access import Access
+from memory.flags import IN_THE_TEXT, NONE, Findings
 from memory.index.passages import PassageChange, keep_vectors, passage_change
 from memory.index.vectors import embed_if_short, embed_rest
 from memory.index.versions import advance
-from memory.models import Note, Passage, Revision
+from memory.models import Concern, Note, Passage, Proposal, Revision
 from memory.notes.idempotency import IdempotencyKey, earlier_result, remember_results
 from memory.notes.labels import (
     EMPTY,
@@ -26,6 +27,7 @@ from memory.notes.labels import (
     readable_among,
 )
 from memory.notes.lookup import revision_of
+from memory.notes.oversight import Write, flag, oversee
 from memory.notes.revisions import check_size, commitment, new_revision
 from memory.notes.supersession import indexed_notes, refuse_cycle, successor_ids, under_lock
 from memory.text.bodies import title_from
@@ -48,6 +50,7 @@ class Change:
     expected_revision: int | None = None
     seen: Seen = ANYTHING
     idempotency_key: IdempotencyKey | None = None
+    vouched_for: Concern = NONE  # What a person typed needs no flag.
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,9 @@ class PreparedChange:
     revision: Revision
     passages: PassageChange | None
     idempotency_key: IdempotencyKey | None
+    # What the change brings into the text, and what the text no longer holds.
+    raised: Concern = NONE
+    lapsed: Concern = NONE
 
     @property
     def fresh(self) -> list[Passage]:
@@ -110,19 +116,26 @@ def _edit(access: Access, note_id: UUID, change: Change) -> tuple[Edit, list[Pas
             return Edit(earlier), []
         raise
     embed_if_short(prepared.revision, prepared.fresh)
-    with transaction.atomic():
-        note = _lock(access, note_id, trashed=False)
-        if earlier := earlier_result(access.actor, change.idempotency_key):
-            return Edit(earlier), []
-        # Links are checked again under the lock, or two edits could close a cycle together.
-        locked = under_lock(access, note.space_id, note.version)
-        if note.current != prepared.previous:
-            first, prepared = prepared, prepare_change(locked, note, change)
-            keep_vectors(first.revision, first.fresh, prepared.revision, prepared.fresh)
-        elif "supersedes" in change.labels:
-            _merged_labels(locked, note, change.labels)
-        revision = store_change(access, note, prepared)
-        return Edit(revision, altered_nothing=revision is prepared.previous), prepared.fresh
+    return lock_and_store(access, change, prepared)
+
+
+@transaction.atomic
+def lock_and_store(
+    access: Access, change: Change, prepared: PreparedChange
+) -> tuple[Edit, list[Passage]]:
+    """Also returns the passages that it stored, some of which may still need a vector."""
+    note = _lock(access, prepared.previous.note_id, trashed=False)
+    if earlier := earlier_result(access.actor, change.idempotency_key):
+        return Edit(earlier), []
+    # Links are checked again under the lock, or two edits could close a cycle together.
+    locked = under_lock(access, note.space_id, note.version)
+    if note.current != prepared.previous:
+        first, prepared = prepared, prepare_change(locked, note, change)
+        keep_vectors(first.revision, first.fresh, prepared.revision, prepared.fresh)
+    elif "supersedes" in change.labels:
+        _merged_labels(locked, note, change.labels)
+    revision = store_change(access, note, prepared)
+    return Edit(revision, altered_nothing=revision is prepared.previous), prepared.fresh
 
 
 def revert_note(*, access: Access, note_id: UUID, number: int, seen: Seen = ANYTHING) -> Revision:
@@ -163,9 +176,23 @@ def trash_note(*, access: Access, note_id: UUID) -> Note:
     with transaction.atomic():
         note = _lock(access, note_id, trashed=None)
         if note.trashed_at is None:
-            _hand_on_supersession(under_lock(access, note.space_id, note.version), note)
+            locked = under_lock(access, note.space_id, note.version)
+            heirs = _hand_on_supersession(locked, note)
+            write = Write(
+                action=Proposal.Action.DELETE,
+                space_id=note.space_id,
+                note_class=note.note_class,
+                revision=note.current,
+                affected=[note.id, *(heir.id for heir, _ in heirs if heir.current.protected)],
+            )
+            oversee(access, [write])
+            for heir, prepared in heirs:
+                store_change(replace(access, is_approved=True), heir, prepared)
+            flag(access, note, raised=write.concerns)
+            if not access.actor.is_agent:
+                note.flagged_by = None
             note.trashed_at = timezone.now()
-            note.save(update_fields=["trashed_at", "version"])
+            note.save(update_fields=["trashed_at", "version", "flags", "flagged_by"])
             chain.append(events.NOTE_TRASHED, actor=access.actor, data=_identify(note))
     return note
 
@@ -177,7 +204,8 @@ def restore_note(*, access: Access, note_id: UUID) -> Note:
     note = _lock(access, note_id, trashed=None)
     if note.trashed_at is not None:
         note.trashed_at = None
-        note.save(update_fields=["trashed_at", "version"])
+        flag(access, note, lapsed=Concern.DELETES_OTHERS_NOTE)
+        note.save(update_fields=["trashed_at", "version", "flags", "flagged_by"])
         chain.append(events.NOTE_RESTORED, actor=access.actor, data=_identify(note))
     return note
 
@@ -207,8 +235,18 @@ def prepare_change(access: Access, note: Note, change: Change) -> PreparedChange
     )
     if _content(revision) == _content(previous):
         return PreparedChange(previous, previous, None, change.idempotency_key)
+    findings = Findings.of(revision)
+    lapsed = IN_THE_TEXT & ~findings.concerns
+    # A person who rewrites the note has dealt with what an agent did to it.
+    if not access.actor.is_agent and (change.body or change.labels.keys() - {"protected"}):
+        lapsed |= Concern.CHANGES_OTHERS_NOTE
     return PreparedChange(
-        previous, revision, passage_change(previous, revision), change.idempotency_key
+        previous,
+        revision,
+        passage_change(previous, revision),
+        change.idempotency_key,
+        raised=findings.since(previous).concerns & ~change.vouched_for,
+        lapsed=lapsed,
     )
 
 
@@ -226,9 +264,20 @@ def store_change(access: Access, note: Note, prepared: PreparedChange) -> Revisi
     if prepared.passages is None:
         remember_results(access.actor, [(prepared.idempotency_key, revision)])
         return revision
+    write = Write(
+        action=Proposal.Action.EDIT,
+        space_id=note.space_id,
+        note_class=note.note_class,
+        revision=revision,
+        key=prepared.idempotency_key,
+        affected=[note.id, *_newly_retired(prepared.previous, revision)],
+        concerns=prepared.raised,
+    )
+    oversee(access, [write])
+    flag(access, note, raised=write.concerns, lapsed=prepared.lapsed)
     revision.save(force_insert=True)
     note.current = revision
-    note.save(update_fields=["current", "version"])
+    note.save(update_fields=["current", "version", "flags", "flagged_by"])
     prepared.passages.store(note.id)
     remember_results(access.actor, [(prepared.idempotency_key, revision)])
     chain.append(
@@ -253,11 +302,11 @@ def _lock(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
     return note
 
 
-def _hand_on_supersession(access: Access, leaving: Note) -> None:
+def _hand_on_supersession(access: Access, leaving: Note) -> list[tuple[Note, PreparedChange]]:
     """Deleting the middle one of three facts must not bring the oldest back."""
     retired = readable_among(access, labels_of(leaving.current)["supersedes"])
     if not retired:
-        return
+        return []
     ids = successor_ids(indexed_notes(access, leaving.space_id), leaving.id)[:MAX_HEIRS]
     prepared = []
     for successor in access.notes().select_related("current").in_bulk(ids).values():
@@ -266,8 +315,7 @@ def _hand_on_supersession(access: Access, leaving: Note) -> None:
         room = MAX_SUPERSEDED - len(own)
         change = Change(labels={"supersedes": [*own, *retired[:room]]})
         prepared.append((successor, prepare_change(access, successor, change)))
-    for successor, each in prepared:
-        store_change(access, successor, each)
+    return prepared
 
 
 def _merged_labels(access: Access, note: Note, given: Labels) -> Labels:
@@ -285,6 +333,12 @@ def _merged_labels(access: Access, note: Note, given: Labels) -> Labels:
         ]
         merged["supersedes"] = [*kept, *added]
     return merged
+
+
+def _newly_retired(before: Revision, after: Revision) -> list[UUID]:
+    """A note retires others from its `occurred_at` on, so moving that affects them all."""
+    unaffected = before.supersedes if before.occurred_at == after.occurred_at else []
+    return [UUID(each) for each in after.supersedes if each not in unaffected]
 
 
 def _content(revision: Revision) -> tuple[object, ...]:

@@ -15,10 +15,11 @@ from audit import chain
 from heartwood.errors import NotFound, Refusal
 from memory import events
 from memory.access import Access
+from memory.flags import NONE, Findings
 from memory.index.passages import passages_for
 from memory.index.vectors import embed_if_short, embed_later, embed_rest
 from memory.index.versions import advance
-from memory.models import Note, NoteClass, Passage, Revision
+from memory.models import Concern, Note, NoteClass, Passage, Proposal, Revision
 from memory.notes.idempotency import (
     IdempotencyKey,
     earlier_result,
@@ -26,6 +27,7 @@ from memory.notes.idempotency import (
     remember_results,
 )
 from memory.notes.labels import Labels, check_supersedes, default_labels
+from memory.notes.oversight import Write, flag, oversee
 from memory.notes.revisions import commitment, new_revision
 
 MAX_NOTES_A_WRITE = 500
@@ -40,6 +42,7 @@ class Draft:
     labels: Labels = field(default_factory=Labels)
     properties: str = ""
     idempotency_key: IdempotencyKey | None = None
+    vouched_for: Concern = NONE  # What a person typed needs no flag.
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,19 @@ class PreparedDraft:
     space_id: UUID
     revision: Revision
     passages: list[Passage]
+    concerns: Concern
+    retires: Sequence[UUID]
+
+    def as_write(self) -> Write:
+        return Write(
+            action=Proposal.Action.CREATE,
+            space_id=self.space_id,
+            note_class=self.draft.note_class,
+            revision=self.revision,
+            key=self.draft.idempotency_key,
+            affected=self.retires,
+            concerns=self.concerns,
+        )
 
 
 def create_note(*, access: Access, draft: Draft) -> Revision:
@@ -73,7 +89,9 @@ def create_notes(*, access: Access, drafts: Sequence[Draft]) -> list[Revision]:
     return revisions
 
 
-def prepare_draft(access: Access, draft: Draft, now: datetime) -> PreparedDraft:
+def prepare_draft(
+    access: Access, draft: Draft, now: datetime, note_id: UUID | None = None
+) -> PreparedDraft:
     space = access.space_to_write(draft.space)
     # A retry gets its first result, even if what it superseded has been deleted since.
     supersedes = draft.labels.get("supersedes", [])
@@ -81,7 +99,7 @@ def prepare_draft(access: Access, draft: Draft, now: datetime) -> PreparedDraft:
         check_supersedes(access, supersedes, space_id=space.id)
     revision = new_revision(
         access.actor,
-        note_id=uuid.uuid4(),
+        note_id=note_id or uuid.uuid4(),
         previous=None,
         title=draft.title,
         body=draft.body,
@@ -89,7 +107,8 @@ def prepare_draft(access: Access, draft: Draft, now: datetime) -> PreparedDraft:
         labels=default_labels(access.actor, now) | draft.labels,
         now=now,
     )
-    return PreparedDraft(draft, space.id, revision, passages_for(revision))
+    concerns = Findings.of(revision).concerns & ~draft.vouched_for
+    return PreparedDraft(draft, space.id, revision, passages_for(revision), concerns, supersedes)
 
 
 @transaction.atomic
@@ -115,9 +134,11 @@ def store_under_lock(
             fresh.append(each)
     if not fresh:
         return results
+    writes = [each.as_write() for each in fresh]
+    oversee(access, writes, results)
 
     notes, counts = [], Counter(each.space_id for each in prepared)
-    for each in fresh:
+    for each, write in zip(fresh, writes, strict=True):
         counts[each.space_id] -= 1
         notes.append(
             Note(
@@ -130,6 +151,7 @@ def store_under_lock(
                 version=versions[each.space_id],
             )
         )
+        flag(access, notes[-1], raised=write.concerns)
     Note.objects.bulk_create(notes)
     Revision.objects.bulk_create(each.revision for each in fresh)
     Passage.objects.bulk_create((row for each in fresh for row in each.passages), batch_size=2000)

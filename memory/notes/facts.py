@@ -18,6 +18,7 @@ from memory.notes.changes import Change, prepare_change, store_change
 from memory.notes.drafts import Draft, PreparedDraft, prepare_draft, store_under_lock
 from memory.notes.idempotency import earlier_result
 from memory.notes.labels import Labels, labels_of, readable_among
+from memory.notes.oversight import is_guarded
 from memory.notes.supersession import indexed_notes, under_lock
 
 # A fact that is said again after this long is confirmed anew, and its age starts again.
@@ -45,16 +46,27 @@ def remember(*, access: Access, draft: Draft) -> Revision:
 def _repeat(access: Access, twin: Note, prepared: PreparedDraft) -> Revision:
     draft, new = prepared.draft, prepared.revision
     labels = _combined(access, labels_of(twin.current), draft.labels)
-    if new.occurred_at - twin.current.occurred_at < SAME_OCCASION:
+    recurs = labels["kind"] is Kind.EPISODIC
+    is_new_occasion = new.occurred_at - twin.current.occurred_at >= SAME_OCCASION
+    # A successor would be the agent's own, so repeating a guarded fact must not make one.
+    if not is_new_occasion or (not recurs and is_guarded(access, twin)):
         change = Change(labels=labels, idempotency_key=draft.idempotency_key)
         return store_change(access, twin, prepare_change(access, twin, change))
     # A successor, so that `as_of` still finds the first. An event that recurs retires nothing.
-    retired = [] if labels["kind"] is Kind.EPISODIC else [twin.id]
-    labels["supersedes"] = [*retired, *draft.labels.get("supersedes", [])]
+    labels["supersedes"] = [*([] if recurs else [twin.id]), *prepared.retires]
     labels["occurred_at"] = new.occurred_at
+    labels["protected"] = False
     successor = prepare_draft(access, replace(draft, labels=labels), new.created_at)
+    if _only_confirms(successor.revision, twin.current):
+        successor = replace(successor, retires=prepared.retires)
     keep_vectors(new, prepared.passages, successor.revision, successor.passages)
     return store_under_lock(access, [successor], {twin.space_id: twin.version})[0]
+
+
+def _only_confirms(new: Revision, old: Revision) -> bool:
+    """Then it takes nothing from whoever wrote the old one, and earns no flag for that."""
+    own: Labels = {"occurred_at": new.occurred_at, "supersedes": []}
+    return labels_of(new) | own == labels_of(old) | own
 
 
 def _current_twin(access: Access, prepared: PreparedDraft) -> Note | None:
@@ -90,6 +102,7 @@ def _combined(access: Access, kept: Labels, given: Labels) -> Labels:
     combined["expires_at"] = given.get("expires_at")
     combined["classification"] = max(kept["classification"], combined["classification"])
     combined["personal_data"] |= kept["personal_data"]
+    combined["source"] = kept["source"] or combined["source"]
     combined["tags"] = [*kept["tags"], *given.get("tags", [])]
     combined["supersedes"] = [
         *readable_among(access, kept["supersedes"]),

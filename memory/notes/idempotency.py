@@ -34,7 +34,7 @@ def earlier_results(
     wanted: dict[str, IdempotencyKey] = {}
     for each in filter(None, keys):
         if wanted.setdefault(each.key, each) != each:
-            raise _reused()
+            raise key_reused()
     if not wanted:
         return {}
     results = {}
@@ -43,7 +43,7 @@ def earlier_results(
         key_digest__in=wanted,  # type: ignore[misc]
     ).select_related("revision"):
         if wanted[record.key_digest].request != record.request_digest:
-            raise _reused()
+            raise key_reused()
         results[wanted[record.key_digest]] = record.revision
     return results
 
@@ -64,10 +64,10 @@ def remember_results(
         )
     except IntegrityError:
         # A true retry waits for the same space's lock, so this was a write to another space.
-        raise _reused() from None
+        raise key_reused() from None
 
 
-def _reused() -> Conflict:
+def key_reused() -> Conflict:
     return Conflict.about(
         "idempotency_key", "It was already used with other arguments. Use a new key for each write."
     )

@@ -11,7 +11,7 @@ from memory.index.vectors import is_still_embedding
 from memory.models import Revision
 from memory.notes.revisions import secrets_in
 from memory.notes.similar import Similar, nearest_memories
-from memory.tools.results import WriteResult, Written
+from memory.tools.results import WriteResult, Written, stored
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def write_reply(revision: Revision, *more_warnings: str) -> dict[str, object]:
     warnings = [*write_warnings([revision]), *more_warnings]
     if KEYWORDS_ONLY not in warnings and is_still_embedding(revision):
         warnings.append(STILL_EMBEDDING)
-    return {"note_id": revision.note_id, "revision": revision.number, "warnings": warnings}
+    return stored(revision) | {"warnings": warnings}
 
 
 def edit_reply(revision: Revision, cleared: list[str]) -> dict[str, object]:

@@ -14,7 +14,6 @@ from memory.tools.advice import edit_reply, write_reply, write_warnings
 from memory.tools.arguments import (
     Arguments,
     LabelArguments,
-    Shape,
     idempotency_key_field,
     idempotency_key_in,
     labels_in,
@@ -22,7 +21,7 @@ from memory.tools.arguments import (
 )
 from memory.tools.fields import Choice, Id, LooseList, Slug, Text
 from memory.tools.lookup import MAX_REVISION, SECTION_HELP
-from memory.tools.results import WriteResult, Written, strings
+from memory.tools.results import STORED, Status, WriteResult, WrittenNote, stored, strings
 from memory.tools.tool import tool
 
 
@@ -51,8 +50,8 @@ class CreateNotesArguments(Arguments):
     idempotency_key = idempotency_key_field()
 
 
-class BulkResult(Shape):
-    notes = Written(many=True)
+class BulkResult(Status):
+    notes = WrittenNote(many=True)
     warnings = strings()
 
 
@@ -70,10 +69,7 @@ def create_notes(access: Access, arguments: dict[str, Any]) -> object:
             for number, note in enumerate(notes)
         ]
     revisions = drafts.create_notes(access=access, drafts=[_draft(note) for note in notes])
-    return {
-        "notes": [{"note_id": each.note_id, "revision": each.number} for each in revisions],
-        "warnings": write_warnings(revisions),
-    }
+    return {**STORED, "notes": list(map(stored, revisions)), "warnings": write_warnings(revisions)}
 
 
 def _draft(arguments: dict[str, Any]) -> Draft:
@@ -159,12 +155,14 @@ class DeleteNoteArguments(Arguments):
     note_id = Id(help_text="The note to move to the trash.")
 
 
-class DeleteResult(Shape):
-    note_id = serializers.UUIDField(source="id")
-    trashed_at = serializers.DateTimeField()
+class DeleteResult(Status):
+    note_id = serializers.UUIDField()
+    trashed_at = serializers.DateTimeField(help_text="If pending, when the deletion was proposed.")
+    warnings = strings()
 
 
 @tool(scope=Scope.WRITE, arguments=DeleteNoteArguments, result=DeleteResult, destructive=True)
 def delete_note(access: Access, arguments: dict[str, Any]) -> object:
     """Move a note to the trash, where no tool finds it. A person can restore or erase it."""
-    return changes.trash_note(access=access, note_id=arguments["note_id"])
+    note = changes.trash_note(access=access, note_id=arguments["note_id"])
+    return {**STORED, "note_id": note.id, "trashed_at": note.trashed_at, "warnings": []}

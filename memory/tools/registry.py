@@ -9,6 +9,7 @@ from memory.tools.documents import create_note, create_notes, delete_note, edit_
 from memory.tools.facts import remember_about_project, remember_about_user
 from memory.tools.lookup import get_note, list_notes, whoami
 from memory.tools.past_recalls import explain_recall, get_receipt
+from memory.tools.proposals import get_proposal
 from memory.tools.recall import recall, search
 from memory.tools.tool import Tool
 
@@ -21,6 +22,7 @@ TOOLS = {
         edit_note,
         explain_recall,
         get_note,
+        get_proposal,
         get_receipt,
         list_notes,
         load_context,

@@ -7,8 +7,8 @@ from rest_framework import serializers
 
 from heartwood.classification import Level
 from memory.access import Access
+from memory.flags import flags_of
 from memory.models import Kind, NoteClass, Revision
-from memory.notes.flags import flags_of
 from memory.recall.outcomes import Writer
 from memory.tools.arguments import Shape
 
@@ -70,5 +70,24 @@ class Written(Shape):
     revision = serializers.IntegerField()
 
 
-class WriteResult(Written):
+class Status(Shape):
+    status = serializers.ChoiceField(
+        ["stored", "pending"], help_text="pending: nothing changes until a person approves it."
+    )
+    proposal_id = serializers.UUIDField(allow_null=True, help_text="For get_proposal.")
+
+
+STORED = {"status": "stored", "proposal_id": None}
+
+
+class WrittenNote(Status, Written):
+    """A new note that is pending has the ID that it would get, and revision 0."""
+
+
+def stored(revision: Revision) -> dict[str, object]:
+    """The values of a `WrittenNote`."""
+    return {"note_id": revision.note_id, "revision": revision.number, **STORED}
+
+
+class WriteResult(WrittenNote):
     warnings = strings()

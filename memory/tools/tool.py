@@ -15,7 +15,9 @@ from heartwood.errors import Forbidden, Unavailable
 from heartwood.logs import describe
 from memory.access import Access
 from memory.models import Scope
+from memory.notes.oversight import MustWait
 from memory.tools.arguments import Arguments
+from memory.tools.pending import pending_reply
 from memory.tools.throttle import count_call
 
 logger = logging.getLogger(__name__)
@@ -40,9 +42,11 @@ class Tool:
             raise Forbidden(f"This token may only read, and {self.name} writes.")
         parsed = self._parser.parse(arguments)
         with database_faults_as_unavailable():
-            result: dict[str, Any] = self._presenter.to_representation(
-                self.function(access, parsed)
-            )
+            try:
+                reply = self.function(access, parsed)
+            except MustWait as held:
+                reply = pending_reply(access, held)
+            result: dict[str, Any] = self._presenter.to_representation(reply)
         return result
 
     # One serializer serves every call, because building its fields costs more than using them.

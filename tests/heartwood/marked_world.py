@@ -8,9 +8,10 @@ from judge.models import JudgedRecall, Mode
 from judge.policies import set_policy
 from memory.accounts.invitations import invite
 from memory.accounts.members import change_member
-from memory.accounts.spaces import create_space
+from memory.accounts.spaces import create_space, set_review
 from memory.inspector.checks import save_check
-from memory.models import Kind
+from memory.models import Kind, ReviewMode
+from memory.notes.changes import Change, edit_note
 from memory.pins.layout import pin_note
 from memory.recall.question import Filters, Question
 from tests.support.people import Person
@@ -21,6 +22,8 @@ WHO_MAY_SEE = {
     "mkclassified": {"owner"},
     "mkungranted": {"owner"},
     "mktrashed": {"owner"},
+    "mkproposed": {"owner"},
+    "mkflagged": {"owner"},
     "mkquery": {"owner"},
     "mkagent": {"owner", "admin"},
     "mkinvitation": {"admin"},
@@ -36,7 +39,7 @@ def marked(marker, words=BAIT):
 
 def note(marker, **labels):
     text = marked(marker)
-    texts = dict.fromkeys(["title", "body", "category", "subject", "thread"], text)
+    texts = dict.fromkeys(["title", "body", "category", "subject", "thread", "source"], text)
     return texts | {"tags": [text]} | labels
 
 
@@ -78,6 +81,18 @@ class MarkedWorld:
             space="team",
             set_name=marked("mkclassified"),
         )
+        for space, level in [("personal", "internal"), ("team", "restricted")]:
+            hidden = note("mkflagged", space=space, classification=level)
+            agent.create_note(**hidden | {"body": marked("mkflagged", "in\u200bside")})
+        set_review(actor=admin.actor, space=closed, mode=ReviewMode.ALL)
+        proposal = agent.create_note(**note("mkproposed", space="closed"))
+        # Anyone may read what this one says, but not the note that it would retire.
+        restricted = UUID(classified["note_id"])
+        edit_note(
+            access=owner.access, note_id=restricted, change=Change(labels={"protected": True})
+        )
+        agent.create_note(**note("mkproposed", space="team"), supersedes=[str(restricted)])
+
         failing = Question(query=marked("mkquery"), filters=Filters(kind=Kind.EPISODIC))
         check = save_check(
             membership=owner.membership,
@@ -111,6 +126,7 @@ class MarkedWorld:
             "spot_id": BlindSpot.objects.values_list("pk", flat=True)[0],
             "check_id": check.id,
             "pin_id": pin.id,
+            "proposal_id": proposal["proposal_id"],
             "seq": 0,
             "secret": "not-the-secret",
         }

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, field
 from threading import Barrier
+from uuid import UUID
 
 import pytest
 from django.db import connection
@@ -25,10 +26,11 @@ from judge.policies import set_policy
 from memory.accounts.invitations import accept_invitation, invite, withdraw_invitation
 from memory.accounts.members import change_member, remove_member
 from memory.accounts.organizations import create_organization
-from memory.accounts.spaces import set_grant
+from memory.accounts.spaces import set_grant, set_review
 from memory.accounts.tokens import rename_token
 from memory.inspector.checks import save_check
-from memory.models import Scope
+from memory.models import ReviewMode, Scope
+from memory.notes.changes import Change, edit_note
 from memory.recall.question import Question
 from tests.support.forms import OpenForm
 from tests.support.people import Person
@@ -39,14 +41,17 @@ CHANGE_NO_RIGHTS_OR_LABELS = {
     *("inspector", "inspector_lesson", "checks", "run_checks", "delete_check"),
     *("blind_spot_check", "blind_spot_dismiss", "blind_spot_restore", "blind_spot_vouch"),
     *("chain_checkpoint", "chain_export", "chain_row_receipt", "chain_verify"),
-    *("judge_copy", "judge_preview", "audit_clear", "pin_add", "pin_change"),
+    *("judge_copy", "judge_preview", "audit_clear", "pin_change"),
     *("note_trash", "note_restore", "notes_trash", "notes_restore"),
     *("mentions", "mentions_ask", "mentions_finish", "mentions_withdraw"),
+    # Each ticked item is compared with the state that was shown: see test_queue.
+    *("review_decide", "flags_clear"),
     # An import brings its own base revision, and never lowers protection: see test_import.
     "transfer",
 }
 HARMLESS_EVENTS = (
     *("read.", "chain.", "context.", "mentions.", "check.deleted", "note.trashed", "note.restored"),
+    *("proposal.", "note.flags_cleared"),
     *("retrieval_audit.cleared", "retrieval_audit.exported"),
     *("judge.previewed", "judge.copy_checked", "judge.prepared", "judge.recorded"),
 )
@@ -136,11 +141,26 @@ class Stories:
         form = _form(self._admin, _url("audit_retention"))
         return Story(form, lambda: set_retention(actor=self._other.actor, days=365), {"days": 100})
 
+    def proposal(self):
+        self._review(ReviewMode.ALL)
+        edit = self._agent.edit_note(note_id=self._note, operation="append", content="Third.")
+        form = _form(self._admin, _url("proposal", edit["proposal_id"]))
+        change = {"note_id": UUID(self._note), "change": Change(title="Newer")}
+        return Story(form, lambda: edit_note(access=self._owner.access, **change))
+
+    def review_mode(self):
+        form = _form(self._admin, _url("review_modes"), _url("review_mode", self._team.id))
+        return Story(form, lambda: self._review(ReviewMode.ALL), {"mode": "risky"})
+
     # These replace nothing, so they need no `seen`. What can lapse is the right to send them.
 
     def note_new(self):
         form = _form(self._owner, _url("note_new"))
         return Story(form, lambda: self._grant(Scope.READ), {"body": "New.", "space": "team"})
+
+    def pin_add(self):
+        form = _form(self._owner, _url("pin_choose", self._note), _url("pin_add"))
+        return Story(form, lambda: self._grant(Scope.READ))
 
     def agent_new(self):
         form = _form(self._owner, _url("agent_new"))
@@ -167,6 +187,9 @@ class Stories:
 
     def _protect_the_note(self):
         self._agent.edit_note(note_id=self._note, personal_data=True)
+
+    def _review(self, mode):
+        set_review(actor=self._other.actor, space=self._team, mode=mode)
 
     def _demote(self, person):
         rights = {"is_admin": False, "clearance": Level.PUBLIC}

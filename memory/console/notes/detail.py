@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
+from heartwood.classification import Level
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import NotFound
 from memory.access import Access, access_for_member
@@ -16,9 +17,12 @@ from memory.console.notes.diff import compare
 from memory.console.notes.links import finder_for
 from memory.console.notes.lists import rows_for
 from memory.console.notes.markdown import render_markdown, render_properties
-from memory.models import Revision
+from memory.console.review.concerns import caution_about
+from memory.models import Content, Revision
 from memory.notes.labels import labels_of, readable_among
 from memory.notes.lookup import OpenedNote, open_note
+from memory.review.cases import waiting_on
+from memory.text.hidden import made_visible
 
 MAX_DIFF_LINES = 2000
 MAX_REVISION = 2**31 - 1
@@ -33,6 +37,8 @@ def note(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
         "has_expired": current.expires_at is not None and current.expires_at < timezone.now(),
         "successors": rows_for(access, [opened.superseded_by] if opened.superseded_by else []),
         "predecessors": rows_for(access, opened.supersedes),
+        "caution": caution_about(opened.note),
+        "proposal_ids": waiting_on(access, opened.note),
     }
     return render(request, "console/notes/note.html", context)
 
@@ -62,9 +68,10 @@ def _rendered(
     return {"properties": properties, "html": html}
 
 
-def changes_between(access: Access, before: Revision | None, after: Revision) -> dict[str, Any]:
-    lines = list(islice(compare(before.body if before else "", after.body), MAX_DIFF_LINES + 1))
-    old, new = _labels_in_words(access, before or after), _labels_in_words(access, after)
+def changes_between(access: Access, before: Content | None, after: Content) -> dict[str, Any]:
+    diff = compare(made_visible(before.body) if before else "", made_visible(after.body))
+    lines = list(islice(diff, MAX_DIFF_LINES + 1))
+    old, new = labels_in_words(access, before or after), labels_in_words(access, after)
     return {
         "before": before,
         "labels": [(name, old[name], new[name]) for name in new if old[name] != new[name]],
@@ -73,12 +80,12 @@ def changes_between(access: Access, before: Revision | None, after: Revision) ->
     }
 
 
-def _labels_in_words(access: Access, revision: Revision) -> dict[str, str]:
+def labels_in_words(access: Access, revision: Content) -> dict[str, str]:
     expires_at = revision.expires_at
-    return {
+    words = {
         "Title": revision.title,
         "Kind": revision.kind,
-        "Classification": revision.get_classification_display(),
+        "Classification": Level(revision.classification).label,
         "Personal data": "yes" if revision.personal_data else "no",
         "Protected": "yes" if revision.protected else "no",
         "Source": revision.source,
@@ -93,6 +100,7 @@ def _labels_in_words(access: Access, revision: Revision) -> dict[str, str]:
         ),
         "Properties": revision.properties,
     }
+    return {name: made_visible(value) for name, value in words.items()}
 
 
 def heading(request: ConsoleRequest, access: Access, opened: OpenedNote) -> dict[str, Any]:

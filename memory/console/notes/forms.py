@@ -10,7 +10,7 @@ from heartwood.classification import Level
 from heartwood.console.forms import ChangeForm, LevelField
 from heartwood.seen import Seen
 from memory.access import Access
-from memory.models import PERSONAL, Kind, NoteClass, Revision
+from memory.models import PERSONAL, Concern, Kind, NoteClass, Revision
 from memory.notes.changes import Change
 from memory.notes.drafts import Draft
 from memory.notes.labels import Labels, labels_of, readable_among
@@ -172,6 +172,7 @@ class NewNoteForm(NoteForm):
             space=given["space"],
             note_class=given["note_class"],
             labels=self._labels(set(given)),
+            vouched_for=Concern.INSTRUCTION,
         )
 
 
@@ -232,6 +233,7 @@ class EditNoteForm(NoteForm, ChangeForm):
             body=BodyEdit(Operation.REPLACE, given["body"]) if "body" in touched else None,
             labels=self._labels(touched),
             seen=seen,
+            vouched_for=Concern.INSTRUCTION,
         )
 
 

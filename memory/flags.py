@@ -9,6 +9,7 @@ from memory.text.hidden import hidden_runs
 from memory.text.instructions import instructions_in
 
 NONE = Concern(0)
+IN_THE_TEXT = Concern.INSTRUCTION | Concern.HIDDEN_CHARACTERS
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What people do about agents' writes: proposals, decisions and flags."""
