@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterable
 
+from django.utils import timezone
+
 from heartwood import background
 from memory.erasure.reviews import delete_expired_reviews
 from memory.erasure.sqlite_scrub import scrub
@@ -12,6 +14,7 @@ from memory.index.reader import current_reader
 from memory.index.upgrading import upgrade_passages
 from memory.index.vectors import EMBEDDING_THREADS
 from memory.inspector.checks import run_stale_checks
+from memory.models import Upload
 from memory.recall.explanations import delete_expired
 from memory.retrieval_audit.allowance import Allowance
 from memory.retrieval_audit.filing import file_batch
@@ -82,6 +85,11 @@ def expire_explanations() -> object:
 @background.sweep("memory.expire_mention_reviews", every=600)
 def expire_mention_reviews() -> None:
     delete_expired_reviews()
+
+
+@background.sweep("memory.expire_uploads", every=300)
+def expire_uploads() -> None:
+    Upload.objects.filter(created_at__lte=timezone.now() - Upload.LIFETIME).delete()
 
 
 @background.sweep("memory.scrub_erased_bytes", every=30)

@@ -14,7 +14,7 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.urls import URLPattern, path, reverse
+from django.urls import Resolver404, URLPattern, path, resolve, reverse
 from django.utils.module_loading import import_string
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
@@ -72,13 +72,17 @@ class Nav:
 
 @dataclass(frozen=True)
 class Page:
-    """Serves a view at /console/<route>, under the URL name `admin:<name>`."""
+    """Serves a view at /console/<route>, under the URL name `admin:<name>`.
+
+    One that `is_large` waits its turn with the tenant's uploads, however small its request.
+    """
 
     route: str
     view: Callable[..., HttpResponseBase]
     name: str
     methods: tuple[str, ...] = GET
     audience: Audience = Audience.MEMBERS
+    is_large: bool = False
 
     def url_pattern(self) -> URLPattern:
         @never_cache
@@ -118,6 +122,16 @@ def open_to(audience: Audience, *pages: Page) -> list[Page]:
 def all_pages() -> list[Page]:
     """Fixed routes come first, so that no route with a parameter can hide one."""
     return sorted(_from_each_app("pages"), key=lambda each: each.route.count("<"))
+
+
+def is_large_page(url_path: str) -> bool:
+    if not url_path.startswith(reverse("admin:index")):
+        return False
+    try:
+        name = resolve(url_path).url_name
+    except Resolver404:
+        return False
+    return any(page.is_large for page in all_pages() if page.name == name)
 
 
 def navigation_for(request: ConsoleRequest) -> list[Nav]:

@@ -18,6 +18,7 @@ from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
 from heartwood import background
+from heartwood.console.pages import is_large_page
 from heartwood.errors import Refusal, Unauthenticated, Unavailable
 from heartwood.server import server_starting, server_stopping
 from heartwood.server.body import SMALL_BYTES, discard_body, receive_body
@@ -65,7 +66,8 @@ class Application:
             else:
                 # A small upload may unpack to a large one.
                 is_upload = Headers(scope=scope).get("content-type", "").startswith("multipart/")
-                with in_lane_of(tenant, is_large=is_upload or body.tell() > SMALL_BYTES):
+                is_large = is_upload or body.tell() > SMALL_BYTES or is_large_page(scope["path"])
+                with in_lane_of(tenant, is_large=is_large):
                     body.seek(0)
                     await handler(scope, body, receive, send)
 

@@ -8,7 +8,7 @@ from heartwood.actor import Actor
 from heartwood.db.batches import batches
 from judge.calls import outbox
 from memory.erasure.targets import Target
-from memory.models import DeliveryIndex, Explanation, NeededNote, Pin, RecallCheck
+from memory.models import DeliveryIndex, Explanation, NeededNote, Pin, RecallCheck, Upload
 from memory.recall.explanations import explanations_naming
 from memory.text.mentions import Mentions, mentions_of
 
@@ -44,6 +44,7 @@ class Traces:
         for batch in batches(checks):
             RecallCheck.objects.filter(id__in=batch).delete()
         self._clear_pins()
+        self._delete_uploads()
         # Deliveries go with their notes. This keeps the indexer from adding one meanwhile.
         DeliveryIndex.lock(self._organization_id)
         outbox.wipe(
@@ -88,6 +89,11 @@ class Traces:
             texts = in_scope.values_list("id", "query", "category", "tags")
             found |= {check_id for check_id, *text in texts if any(map(mentions, text))}
         return found
+
+    def _delete_uploads(self) -> None:
+        """Any upload that waits may hold what is erased, and its owner still has the files."""
+        uploads = Upload.objects.filter(membership__organization=self._organization_id)
+        (uploads.filter(membership__user=self._owner_id) if self._owner_id else uploads).delete()
 
     def _clear_pins(self) -> None:
         if self._target.takes_whole_spaces:

@@ -1,6 +1,7 @@
 from memory.models.accounts import PERSONAL, Grant, Invitation, ReviewMode, Scope, Space, Token
 from memory.models.bookkeeping import IdempotencyRecord, ImportRecord, ModelLease, PendingScrub
 from memory.models.erasure import MentionReview
+from memory.models.imports import Import, ImportChange, Upload, UploadedFile
 from memory.models.inspector import CheckState, Explanation, NeededNote, RecallCheck
 from memory.models.notes import Concern, Content, Kind, Note, NoteClass, Passage, Revision
 from memory.models.pins import MAX_SET_NAME_CHARS, Pin
@@ -20,6 +21,8 @@ __all__ = [
     "Explanation",
     "Grant",
     "IdempotencyRecord",
+    "Import",
+    "ImportChange",
     "ImportRecord",
     "Invitation",
     "Kind",
@@ -40,4 +43,6 @@ __all__ = [
     "Space",
     "Token",
     "UndoneWrite",
+    "Upload",
+    "UploadedFile",
 ]

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from heartwood.models import User
 from memory.models.accounts import Token
 from memory.models.notes import Note, Revision
 
@@ -13,6 +14,13 @@ class ImportRecord(models.Model):
     place = models.CharField(max_length=64, db_index=True, help_text="A digest, never a path.")
     revision = models.PositiveIntegerField(help_text="The last one that agreed with the file.")
     stated = models.JSONField(help_text="The names of the labels that the file gave.")
+
+    user = models.ForeignKey(
+        User, models.SET_NULL, null=True, related_name="+", help_text="Unknown in old records."
+    )
+    # Digests of the folder, archive or upload that it came in, and of its place inside that.
+    bundle = models.CharField(max_length=64, db_index=True, default="", db_default="")
+    inner_place = models.CharField(max_length=64, db_index=True, default="", db_default="")
 
     # What an exported file said about the note that it was made from.
     origin_id = models.UUIDField(null=True, db_index=True)

@@ -3,9 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, tzinfo
+from collections.abc import Iterable, Iterator
 from uuid import UUID
 
 from heartwood.errors import Invalid, TooLarge
@@ -21,6 +19,7 @@ from memory.transfer.formats.json_lines import read_json_lines
 from memory.transfer.formats.moments import DateOrder, order_shown_by
 from memory.transfer.formats.records import BadRow, Record, count_values, quoted
 from memory.transfer.formats.tables import Table, read_table
+from memory.transfer.options import Options
 from memory.transfer.report import ImportReport, Result
 from memory.transfer.sources import MIB, Source
 
@@ -34,18 +33,6 @@ MAX_TABLE_BYTES = 1024 * MIB
 VALUES_A_NOTE = 100
 
 _WORD_BEYOND_ASCII = re.compile(r"(?<!\S)[!-~]*+[^\x00-\x7f\s]\S*")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    encoding: str = ""
-    date_order: DateOrder | None = None
-    overwrite: bool = False
-    text_columns: Sequence[str] = ()
-    title_column: str = ""
-    # In which the day of a daily note begins.
-    zone: tzinfo = UTC
-    max_notes: int = 1_000_000
 
 
 class _Room:
@@ -68,6 +55,16 @@ class _Room:
                 f"Nothing was imported. Import at most {self._max_values:,} values at a time."
             )
         return record
+
+
+def read_portions(
+    sources: Iterable[Source], *, user_id: UUID, options: Options, report: ImportReport
+) -> Iterator[list[ImportEntry]]:
+    """An import stores or previews each portion, and lets go of it, before it asks for the next.
+
+    Documents and rows make one portion, since any of them may repeat or supersede another.
+    """
+    yield read_entries(sources, user_id=user_id, options=options, report=report)
 
 
 def read_entries(
@@ -120,6 +117,7 @@ def _text_of(source: Source, options: Options, report: ImportReport) -> str:
         raise Invalid("It is too large. A note may hold 1 MiB, and a file of rows 1 GiB.")
     text, assumed = decode(data, options.encoding)
     if assumed:
+        report.assumed_encodings[assumed] += 1
         word = _WORD_BEYOND_ASCII.search(text)
         sample = f", as in {quoted(word[0])}" if word else ""
         advice = "If that is wrong, name its encoding or save it as UTF-8."

@@ -3,11 +3,10 @@
 Each batch is a transaction of its own, so an import that stops can simply be run again.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager
 from uuid import UUID
-from zoneinfo import ZoneInfo
 
 from django.db import transaction
 from django.utils import timezone
@@ -15,29 +14,30 @@ from django.utils import timezone
 from heartwood.db.batches import batches
 from heartwood.errors import Conflict, Forbidden, Refusal
 from heartwood.models import Membership
-from memory.access import Access, access_for_member
+from memory.access import access_for_member
 from memory.index.embedder import Embedder
 from memory.index.vectors import EMBEDDING_THREADS, embed_later, embed_notes, embed_unsaved, pending
 from memory.index.versions import advance
-from memory.models import ImportRecord, Note, NoteClass, Revision
+from memory.models import Import, ImportChange, ImportRecord, Note, NoteClass, Revision
 from memory.notes.changes import Change, edit_note
 from memory.notes.drafts import MAX_NOTES_A_WRITE, Draft, PreparedDraft, prepare_draft, store_drafts
 from memory.notes.labels import readable_among
 from memory.notes.revisions import secrets_in
-from memory.text.bodies import unstorable
 from memory.transfer.entries import ImportEntry
-from memory.transfer.files import Options, read_entries
 from memory.transfer.formats.records import quoted
+from memory.transfer.likeness import is_unlike
 from memory.transfer.links import Links
-from memory.transfer.matching import Match, match_entries, records_among
+from memory.transfer.matching import Match, readings, records_among
+from memory.transfer.options import Options
+from memory.transfer.plans import Plan, Portion, plan_import
 from memory.transfer.report import ImportReport, Result
-from memory.transfer.sources import Source
+from memory.transfer.sources import Bundle, Source
 from memory.transfer.updating import Update
 
 MAX_PASSAGES_A_WRITE = 2000
 NOTES_COMPARED_AT_ONCE = 100
 
-# Is told how many entries there are, and returns what to call as each is done.
+# Is told how many more entries were read, and returns what to call as each is done.
 Progress = Callable[[int], Callable[[], object]]
 
 
@@ -51,44 +51,62 @@ def import_notes(
     progress: Progress = lambda total: lambda: None,
 ) -> ImportReport:
     """With an `embedder`, new notes are embedded before they are stored; else in the background."""
-    access = access_for_member(membership)
-    target = access.space_to_write(space)
-    report = ImportReport()
-    options = replace(options, zone=ZoneInfo(access.timezone))
-    entries = read_entries(sources, user_id=membership.user_id, options=options, report=report)
-    entries = [entry for entry in entries if _is_storable(entry, report)]
-    matches = match_entries(access, target.id, entries)
-    if space is None:
-        entries = _without_notes_of_other_spaces(access, entries, matches, report)
+    plan = plan_import(membership=membership, space=space, sources=sources, options=options)
+    run = Import.objects.create(user_id=membership.user_id, space_id=plan.space.id)
+    try:
+        return carry_out(plan, run, embedder=embedder, progress=progress)
+    finally:
+        if not plan.report.written:
+            Import.objects.filter(id=run.id, changes=None).delete()
 
-    run = _Run(
-        membership=membership,
-        access=access,
-        space=target.slug,
-        links=Links(access, target.id, entries),
-        note_ids={entry: match.note_id for entry, match in matches.items()},
-        embedder=embedder,
-        report=report,
-        step=progress(len(entries)),
-    )
-    run.create([entry for entry in entries if entry not in matches])
-    for chunk in batches(list(matches.items()), NOTES_COMPARED_AT_ONCE):
-        run.update(chunk, overwrite=options.overwrite)
+
+def carry_out(
+    plan: Plan,
+    run: Import,
+    *,
+    shown: Mapping[UUID, UUID] | None = None,
+    embedder: Embedder | None = None,
+    progress: Progress = lambda total: lambda: None,
+) -> ImportReport:
+    """`shown` has the revision of each note that a preview went by. No other is replaced."""
+    for portion in plan.portions:
+        step = progress(len(portion.entries))
+        Importer(plan, portion, run, shown=shown, embedder=embedder, step=step).go()
     embed_later()
-    return report
+    Import.objects.filter(id=run.id).update(counts=plan.report.counts)
+    plan.report.import_id = run.id if plan.report.written else None
+    return plan.report
 
 
-@dataclass(kw_only=True)
-class _Run:
-    membership: Membership
-    access: Access
-    space: str
-    links: Links
-    note_ids: dict[ImportEntry, UUID]
-    embedder: Embedder | None
-    report: ImportReport
-    step: Callable[[], object]
-    batch: dict[ImportEntry, PreparedDraft] = field(default_factory=dict)
+class Importer:
+    """Writes one portion."""
+
+    STORED = "was stored"
+    REMEDY = "take this import back, import it again and {}"
+
+    def __init__(
+        self,
+        plan: Plan,
+        portion: Portion,
+        run: Import,
+        *,
+        shown: Mapping[UUID, UUID] | None = None,
+        embedder: Embedder | None = None,
+        step: Callable[[], object] = lambda: None,
+    ) -> None:
+        self.plan, self.run, self.shown, self.embedder, self.step = plan, run, shown, embedder, step
+        self.access, self.space, self.report = plan.access, plan.space.slug, plan.report
+        self.portion, self.versions = portion, portion.versions
+        self.links = Links(plan.access, plan.space.id, portion.entries)
+        self.note_ids = {entry: match.note_id for entry, match in portion.matches.items()}
+        self.batch: dict[ImportEntry, PreparedDraft] = {}
+        self._renamed: set[Bundle] = set()
+
+    def go(self) -> None:
+        matches = self.portion.matches
+        self.create([entry for entry in self.portion.entries if entry not in matches])
+        for chunk in batches(list(matches.items()), NOTES_COMPARED_AT_ONCE):
+            self.update(chunk, overwrite=self.plan.options.overwrite)
 
     def create(self, entries: Sequence[ImportEntry]) -> None:
         unlinked, passages = [], 0
@@ -123,7 +141,7 @@ class _Run:
             except Refusal as refusal:
                 self.report.add(Result.FAILED, entry.where, refusal.message)
             else:
-                record = _record(entry, match.note_id, number, match.record)
+                record = self._record(entry, match.note_id, number, match.record)
                 if number and _essence(record) != (match.record and _essence(match.record)):
                     agreed.append(record)
             self.step()
@@ -148,25 +166,64 @@ class _Run:
             self.report.add(Result.SKIPPED, entry.where, "Its note has a newer edit, which stays.")
             return 0 if entry.note_id else match.base
         else:
-            revision = update.apply(overwrite=overwrite)
+            revision = self._edit(note, update.change(overwrite=overwrite), match.base)
         if revision == note.current:
             self.report.add(Result.UNCHANGED)
         else:
+            self._report_replaced(entry, note)
             self._report_written(Result.UPDATED, entry, revision)
         for warning in update.warnings():
             self.report.warn(entry.where, warning)
         return revision.number
 
+    def _edit(self, note: Note, change: Change, base: int) -> Revision:
+        if self.shown is not None and self.shown.get(note.id) != note.current_id:
+            raise Conflict("Its note changed during the import. Import it again.")
+        revision = edit_note(access=self.access, note_id=note.id, change=change)
+        if revision != note.current:
+            with self._still_there([note.id]) as left:
+                if left:
+                    numbers = {"before": note.current.number, "after": revision.number}
+                    self.run.changes.create(note=note, base=base, **numbers)
+        return revision
+
+    def _report_replaced(self, entry: ImportEntry, note: Note) -> None:
+        self.report.met_namesakes |= entry in self.versions.earlier
+        if entry in self.versions.renamed and entry.bundle not in self._renamed:
+            self._renamed.add(entry.bundle)
+            message = "It is taken for a new version of an earlier import with another name."
+            self.report.warn(entry.bundle.name, message)
+        if all(is_unlike(each.body, note.current.body) for each in readings(entry)):
+            title = quoted(note.current.title)
+            self.report.warn(
+                entry.where, f"It replaces {title}, which says something quite different."
+            )
+
     def _report_written(self, result: Result, entry: ImportEntry, revision: Revision) -> None:
         self.report.add(result)
+        if result is Result.CREATED and entry in self.versions.doubted:
+            self.report.met_namesakes = True
+            self.report.warn(
+                entry.where,
+                "An earlier import had a file of this name, which may be another one. Its note "
+                f"stays, and this is a new one. To replace it instead, {self._remedy(entry)}.",
+            )
         for warning in entry.warnings:
             self.report.warn(entry.where, warning)
         if kinds := secrets_in(revision):
             self.report.warn(
                 entry.where,
-                f"It was stored, but seems to hold a secret ({', '.join(kinds)}). "
+                f"It {self.STORED}, but seems to hold a secret ({', '.join(kinds)}). "
                 "If so, change the secret and erase the note.",
             )
+
+    def _remedy(self, entry: ImportEntry) -> str:
+        how = (
+            "choose to update the earlier notes"
+            if entry.bundle.is_upload
+            else "give --namesakes update"
+        )
+        return self.REMEDY.format(how)
 
     def _prepare(self, entry: ImportEntry, links: list[UUID]) -> PreparedDraft:
         draft = Draft(
@@ -193,23 +250,39 @@ class _Run:
         space_id = self._refresh_rights()
         with transaction.atomic():
             advance(space_id, steps=0)
-            # The same import may be running twice, as after a double click.
-            rivals = records_among(self.access, space_id).filter(
-                place__in=[entry.place for entry in batch]
-            )
-            taken = set(self.note_ids.values()) if rivals else set()
-            stored = {each.place: each.note_id for each in rivals if each.note_id not in taken}
+            stored = self._stored_meanwhile(batch, space_id)
             fresh = {entry: each for entry, each in batch.items() if entry.place not in stored}
             ImportRecord.objects.bulk_create(
-                _record(entry, each.revision.note_id, 1) for entry, each in fresh.items()
+                self._record(entry, each.revision.note_id, 1) for entry, each in fresh.items()
+            )
+            ImportChange.objects.bulk_create(
+                ImportChange(run=self.run, note_id=each.revision.note_id, before=0, after=1)
+                for each in fresh.values()
             )
             store_drafts(self.access, list(fresh.values()))
         for entry, prepared in batch.items():
             self.note_ids[entry] = stored.get(entry.place, prepared.revision.note_id)
+            self.plan.taken.add(self.note_ids[entry])
             if entry in fresh:
                 self._report_written(Result.CREATED, entry, prepared.revision)
             else:
                 self.report.add(Result.UNCHANGED)
+
+    def _stored_meanwhile(
+        self, batch: Mapping[ImportEntry, PreparedDraft], space_id: UUID
+    ) -> dict[str, UUID]:
+        """By place. The same import may be running twice, but so may one of another namesake."""
+        prints = {entry.place: each.revision.fingerprint for entry, each in batch.items()}
+        rivals = records_among(self.access, space_id).filter(
+            place__in=prints, id__gt=self.plan.newest_record
+        )
+        return {
+            place: note_id
+            for place, note_id, text in rivals.values_list(
+                "place", "note", "note__current__fingerprint"
+            )
+            if text == prints[place] and note_id not in self.plan.taken
+        }
 
     def _link(self, entry: ImportEntry) -> None:
         """A note that supersedes one written after it needs a second revision."""
@@ -220,7 +293,8 @@ class _Run:
         except Refusal as refusal:
             self.report.warn(entry.where, refusal.message)
         else:
-            self._remember([_record(entry, revision.note_id, revision.number)])
+            self._remember([self._record(entry, revision.note_id, revision.number)])
+            self.run.changes.filter(note=revision.note_id).update(after=revision.number)
 
     def _targets(self, entry: ImportEntry) -> list[ImportEntry | UUID | None]:
         return [self.links.find(entry, name) for name in entry.supersedes]
@@ -242,69 +316,55 @@ class _Run:
     def _remember(self, records: list[ImportRecord]) -> None:
         if not records:
             return
-        with transaction.atomic():
-            # Under the space's lock, no note can be erased between this look and the write.
-            advance(self.access.space(self.space).id, steps=0)
-            notes = Note.objects.filter(id__in=[each.note_id for each in records])
-            left = set(notes.values_list("id", flat=True))
+        with self._still_there([each.note_id for each in records]) as left:
             ImportRecord.objects.bulk_create(
                 [each for each in records if each.note_id in left],
                 update_conflicts=True,
                 unique_fields=["note", "place"],
-                update_fields=["revision", "stated", "origin_revision", "first_revision"],
+                update_fields=[
+                    "user",
+                    "revision",
+                    "stated",
+                    "bundle",
+                    "inner_place",
+                    "origin_revision",
+                    "first_revision",
+                ],
             )
+
+    @contextmanager
+    def _still_there(self, note_ids: list[UUID]) -> Iterator[set[UUID]]:
+        """Under the space's lock, no note can be erased between this look and a write."""
+        with transaction.atomic():
+            advance(self.plan.space.id, steps=0)
+            yield set(Note.objects.filter(id__in=note_ids).values_list("id", flat=True))
+
+    def _record(
+        self, entry: ImportEntry, note_id: UUID, revision: int, before: ImportRecord | None = None
+    ) -> ImportRecord:
+        is_same_export = before and before.origin_revision == entry.note_revision
+        return ImportRecord(
+            note_id=note_id,
+            user_id=self.access.actor.user_id,
+            place=entry.place,
+            bundle=self.versions.bundle_keys[entry.bundle],
+            inner_place=entry.inner_place,
+            revision=revision,
+            stated=entry.stated,
+            origin_id=entry.note_id,
+            origin_revision=entry.note_revision,
+            first_revision=before.first_revision if before and is_same_export else revision,
+        )
 
     def _refresh_rights(self) -> UUID:
         """An import can take minutes, and must stop when its member loses their rights."""
-        membership = Membership.objects.filter(id=self.membership.id).first()
+        membership = Membership.objects.filter(id=self.plan.membership.id).first()
         if membership is None or membership.clearance < self.access.actor.clearance:
             raise Forbidden("The import stopped, because the member's rights changed.")
         self.access = access_for_member(membership)
         return self.access.space_to_write(self.space).id
 
 
-def _record(
-    entry: ImportEntry, note_id: UUID, revision: int, before: ImportRecord | None = None
-) -> ImportRecord:
-    is_same_export = before and before.origin_revision == entry.note_revision
-    return ImportRecord(
-        note_id=note_id,
-        place=entry.place,
-        revision=revision,
-        stated=entry.stated,
-        origin_id=entry.note_id,
-        origin_revision=entry.note_revision,
-        first_revision=before.first_revision if before and is_same_export else revision,
-    )
-
-
 def _essence(record: ImportRecord) -> tuple[object, ...]:
-    return record.note_id, record.place, record.revision, record.stated, record.origin_revision
-
-
-def _is_storable(entry: ImportEntry, report: ImportReport) -> bool:
-    """JSON and YAML can spell characters that are not text. They cannot even be compared."""
-    texts = [entry.body, entry.title, entry.properties_json, *entry.labels.get("tags", [])]
-    if problem := next(filter(None, map(unstorable, texts)), None):
-        report.add(Result.FAILED, entry.where, problem)
-    return not problem
-
-
-def _without_notes_of_other_spaces(
-    access: Access,
-    entries: list[ImportEntry],
-    matches: dict[ImportEntry, Match],
-    report: ImportReport,
-) -> list[ImportEntry]:
-    """Forgetting to name the space must not copy a project's export into the personal space."""
-    homes: dict[UUID | None, UUID] = {}
-    for ids in batches([each.note_id for each in entries if each.note_id and each not in matches]):
-        homes.update(access.notes(trashed=None).filter(id__in=ids).values_list("id", "space_id"))
-    for entry in entries:
-        if entry.note_id in homes:
-            slug = access.space_by_id(homes[entry.note_id]).slug
-            message = (
-                f"It is a note of {slug}. Name that space to update it, or another to copy it."
-            )
-            report.add(Result.FAILED, entry.where, message)
-    return [entry for entry in entries if entry.note_id not in homes]
+    where = record.note_id, record.place, record.bundle, record.inner_place
+    return *where, record.revision, record.stated, record.origin_revision

@@ -13,7 +13,7 @@ from django.db.models import Q, QuerySet
 
 from heartwood.db.batches import batches
 from memory.access import Access
-from memory.models import ImportRecord, Note, Revision
+from memory.models import ImportChange, ImportRecord, Note, Revision
 from memory.notes.labels import Labels
 from memory.notes.revisions import fingerprint
 from memory.text.bodies import title_from
@@ -41,14 +41,20 @@ class Match:
 
 
 def match_entries(
-    access: Access, space_id: UUID, entries: Sequence[ImportEntry]
+    access: Access,
+    space_id: UUID,
+    entries: Sequence[ImportEntry],
+    judged: Mapping[ImportEntry, ImportRecord | None],
+    taken: set[UUID],
 ) -> dict[ImportEntry, Match]:
-    """No note is matched twice, so two equal rows stay two notes."""
+    """Each match joins `taken`. No note is matched twice, so two equal rows stay two notes.
+
+    `judged` has the entries whose place alone proves nothing, with the record that each continues.
+    """
     notes = access.notes(trashed=None).filter(space_id=space_id)
     matches: dict[ImportEntry, Match] = {}
-    taken: set[UUID] = set()
     for chunk in batches(entries):
-        for entry, match in _by_identity(notes, records_among(access, space_id), chunk):
+        for entry, match in _by_identity(notes, records_among(access, space_id), chunk, judged):
             if match.note_id not in taken:
                 matches[entry] = match
                 taken.add(match.note_id)
@@ -64,11 +70,20 @@ def readings(entry: ImportEntry) -> list[ImportEntry]:
 
 def records_among(access: Access, space_id: UUID) -> QuerySet[ImportRecord]:
     records = ImportRecord.objects.filter(access.readable("note__"), note__space_id=space_id)
-    return records.order_by("id")
+    return records.exclude(note__in=_taken_back(space_id)).order_by("id")
+
+
+def _taken_back(space_id: UUID) -> QuerySet[ImportChange, UUID]:
+    """Notes in the trash because their import was taken back. Their files may come again."""
+    changes = ImportChange.objects.filter(run__space=space_id, is_taken_back=True, before=0)
+    return changes.filter(note__trashed_at__isnull=False).values_list("note", flat=True)
 
 
 def _by_identity(
-    notes: QuerySet[Note], records: QuerySet[ImportRecord], entries: Sequence[ImportEntry]
+    notes: QuerySet[Note],
+    records: QuerySet[ImportRecord],
+    entries: Sequence[ImportEntry],
+    judged: Mapping[ImportEntry, ImportRecord | None],
 ) -> Iterator[tuple[ImportEntry, Match]]:
     ids = [entry.note_id for entry in entries if entry.note_id]
     here = set(notes.filter(id__in=ids).values_list("id", flat=True))
@@ -81,7 +96,7 @@ def _by_identity(
     for entry in entries:
         record = by_place.get(entry.place) or by_place.get(readings(entry)[-1].place)
         if entry.note_id is None:
-            if record:
+            if record := judged.get(entry, record):
                 yield entry, Match(record.note_id, record.revision, record.stated, record)
             continue
         copies = by_origin[entry.note_id]
@@ -115,6 +130,7 @@ def _by_content(
     for revision in (
         access.revisions()
         .filter(fingerprint__in=prints.values(), note__space_id=space_id)
+        .exclude(note__in=_taken_back(space_id))
         .select_related("note")
         .order_by("note__position", "-number")
     ):

@@ -3,6 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
+from uuid import UUID
+
+from memory.models import Revision
 
 
 class Result(StrEnum):
@@ -22,6 +25,24 @@ class Notice:
     result: Result | None
 
 
+@dataclass(frozen=True)
+class Sample:
+    """A note as it will read. The revision is not stored."""
+
+    where: str
+    revision: Revision
+    result: Result
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """A note that a file updates, under the title that it has had so far."""
+
+    where: str
+    note_id: UUID
+    title: str
+
+
 @dataclass
 class ImportReport:
     counts: Counter[Result] = field(default_factory=Counter)
@@ -31,6 +52,19 @@ class ImportReport:
     other_keys: Counter[str] = field(default_factory=Counter)
     # The names of the tables' columns, each with the number of tables that have it.
     columns: Counter[str] = field(default_factory=Counter)
+    assumed_encodings: Counter[str] = field(default_factory=Counter)
+    # Where the exported notes live that were not copied, for lack of a named space.
+    other_spaces: Counter[str] = field(default_factory=Counter)
+    # Whether it mattered that an earlier file had the same name.
+    met_namesakes: bool = False
+    # Only a preview has these two, and only an import that wrote something an ID.
+    samples: list[Sample] = field(default_factory=list)
+    replaced: list[Replaced] = field(default_factory=list)
+    import_id: UUID | None = None
+
+    @property
+    def written(self) -> int:
+        return self.counts[Result.CREATED] + self.counts[Result.UPDATED]
 
     def add(self, result: Result, where: str = "", message: str = "") -> None:
         self.counts[result] += 1

@@ -36,6 +36,11 @@ class Bundle:
 
     address: str = ""
     is_archive: bool = False
+    is_folder: bool = False
+
+    @property
+    def name(self) -> str:
+        return _readable(PurePosixPath(self.address.removeprefix(_UPLOAD)).name)
 
     @property
     def is_upload(self) -> bool:
@@ -72,7 +77,7 @@ def sources_at(path: Path) -> Iterator[Source]:
 def _at(path: Path) -> Iterator[Source]:
     root = path.resolve()
     if root.is_dir():
-        bundle = Bundle(str(root))
+        bundle = Bundle(str(root), is_folder=True)
         yield from (replace(source, bundle=bundle) for source in _in_folder(root, root))
     elif path.suffix.lower() == ".zip":
         with root.open("rb") as file:

@@ -10,7 +10,7 @@ from heartwood.classification import Level
 from heartwood.errors import Conflict
 from memory.access import Access
 from memory.models import Kind, Note, Revision
-from memory.notes.changes import Change, edit_note
+from memory.notes.changes import Change
 from memory.notes.labels import Labels, labels_of, readable_among
 from memory.text.edits import BodyEdit, Operation
 from memory.transfer.entries import ImportEntry
@@ -61,11 +61,14 @@ class Update:
         if self.entry.note_id is None:
             # Going back to an earlier text is an edit, when it is made in the note's own file.
             earlier = earlier.filter(number=self.match.base)
+        else:
+            taken_back = self.note.import_changes.filter(is_taken_back=True)
+            earlier = earlier.exclude(number__in=taken_back.values("after"))
         updates = [replace(self, entry=each) for each in readings(self.entry)]
         revisions = earlier.iterator(chunk_size=20)
         return any(update._is_met_by(each) for each in revisions for update in updates)
 
-    def apply(self, *, overwrite: bool) -> Revision:
+    def change(self, *, overwrite: bool) -> Change:
         entry, current = self.entry, self.note.current
         if self.match.base < current.number and not overwrite:
             raise Conflict(
@@ -74,14 +77,13 @@ class Update:
             )
         labels = self._labels_over(current)
         labels["supersedes"] = list(dict.fromkeys([*self._seen_links(current), *self.links]))
-        change = Change(
+        return Change(
             body=None if same_body(entry, current) else BodyEdit(Operation.REPLACE, entry.body),
             title=entry.title,
             labels=labels,
             properties=entry.properties_json if self._gives("properties") else None,
             expected_revision=current.number,
         )
-        return edit_note(access=self.access, note_id=self.note.id, change=change)
 
     def warnings(self) -> list[str]:
         """What the file asks for and does not get."""
@@ -115,8 +117,10 @@ class Update:
         )
         labels["personal_data"] = revision.personal_data or labels.get("personal_data", False)
         labels["protected"] = revision.protected or labels.get("protected", False)
-        if self.entry.path and revision.source.endswith(f"/{self.entry.path}"):
-            # Imported by itself, a file does not show the folders that it lies in.
+        is_earlier = revision != self.note.current
+        if self.entry.path and (is_earlier or revision.source.endswith(f"/{self.entry.path}")):
+            # Imported by itself, a file does not show the folders that it lies in. And one that
+            # has only moved is no rival to an edit.
             labels["source"] = revision.source
         return labels
 

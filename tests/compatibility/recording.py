@@ -66,7 +66,11 @@ class Console:
 
     def upload(self):
         files = [("uploads", (name, text.encode())) for name, text in UPLOADS.items()]
-        return self.post("import-export/", files, space="team")
+        page = self.post("import-export/", files, space="team")
+        # The first release had no preview.
+        if waiting := re.search(r'action="/console/(import-export/uploads/[^/]+/)"', page):
+            return self.post(waiting[1], space="team", seen=_seen_on(page), **{"import": "yes"})
+        return page
 
 
 def _seen_on(page):

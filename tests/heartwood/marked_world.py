@@ -15,6 +15,7 @@ from memory.notes.changes import Change, edit_note
 from memory.pins.layout import pin_note
 from memory.recall.question import Filters, Question
 from tests.support.people import Person
+from tests.support.uploads import preview, upload
 
 MARKUP = "\"'><x-y>"
 WHO_MAY_SEE = {
@@ -25,6 +26,7 @@ WHO_MAY_SEE = {
     "mkproposed": {"owner"},
     "mkflagged": {"owner"},
     "mkquery": {"owner"},
+    "mkupload": {"owner"},
     "mkagent": {"owner", "admin"},
     "mkinvitation": {"admin"},
     "mkmembers": {"owner", "admin", "teammate"},
@@ -111,6 +113,13 @@ class MarkedWorld:
         agent.get_note(note_id=personal)
         run_background()
 
+        def table(marker):
+            cell = marked(marker).replace('"', '""')
+            return {f"{marked(marker)}.csv": f'Name,"{cell}"\n"{cell}","{cell}"'}
+
+        imported = upload(owner, table("mkpersonal")).context["run"]
+        waiting = preview(owner, table("mkupload"), space="team").context["upload"]
+
         # The arguments of routes, by name.
         self.arguments = {
             "note_id": personal,
@@ -127,6 +136,8 @@ class MarkedWorld:
             "check_id": check.id,
             "pin_id": pin.id,
             "proposal_id": proposal["proposal_id"],
+            "import_id": imported.id,
+            "upload_id": waiting.id,
             "seq": 0,
             "secret": "not-the-secret",
         }

@@ -34,6 +34,7 @@ from memory.notes.changes import Change, edit_note
 from memory.recall.question import Question
 from tests.support.forms import OpenForm
 from tests.support.people import Person
+from tests.support.uploads import choices_on, preview, upload
 
 CHANGE_NO_RIGHTS_OR_LABELS = {
     *("login", "logout", "password_change", "set_password", "switch_organization", "timezone"),
@@ -44,10 +45,9 @@ CHANGE_NO_RIGHTS_OR_LABELS = {
     *("judge_copy", "judge_preview", "audit_clear", "pin_change"),
     *("note_trash", "note_restore", "notes_trash", "notes_restore"),
     *("mentions", "mentions_ask", "mentions_finish", "mentions_withdraw"),
+    *("transfer", "upload_discard"),
     # Each ticked item is compared with the state that was shown: see test_queue.
     *("review_decide", "flags_clear"),
-    # An import brings its own base revision, and never lowers protection: see test_import.
-    "transfer",
 }
 HARMLESS_EVENTS = (
     *("read.", "chain.", "context.", "mentions.", "check.deleted", "note.trashed", "note.restored"),
@@ -93,6 +93,18 @@ class Stories:
         preview = _form(self._admin, _url("erase")).send(subject="Ada")
         form = OpenForm(preview.client, preview)
         return Story(form, lambda: self._agent.create_note(body="Also about her.", subject="Ada"))
+
+    def upload(self):
+        file = f"---\nnote_id: {self._note}\n---\nThird."
+        shown = preview(self._owner, {"a.md": file}, space="team", overwrite="on")
+        return Story(choices_on(shown), self._protect_the_note, {"import": "yes"})
+
+    def import_take_back(self):
+        """It needs no `seen`, because each note is compared with what the import left."""
+        file = f"---\nnote_id: {self._note}\nnote_revision: 2\n---\nThird."
+        run = upload(self._owner, {"a.md": file}, space="team").context["run"]
+        form = _form(self._owner, _url("import", run.id), _url("import_take_back", run.id))
+        return Story(form, self._protect_the_note)
 
     def save_check(self):
         def save(top_k, **which):

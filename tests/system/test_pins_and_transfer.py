@@ -7,9 +7,9 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from heartwood.classification import Level
-from tests.memory.console.test_pins_and_transfer import zipped
 from tests.memory.test_pins import loaded, pin, write
 from tests.support.browser import screenshot
+from tests.support.uploads import zipped
 
 
 @pytest.mark.any_database
@@ -66,6 +66,7 @@ def test_a_member_uploads_a_vault_and_downloads_it(browse, owner, team, tmp_path
         "Vault/Ops/Größe.md": "---\naliases: [size]\n---\nDisks hold 2 TB.",
         "Vault/Retry policy.md": "Retry three times.",
         "Vault/<b>Unclear.md": "---\ndate: 01/02/2026\n---\nThe launch.",
+        "Vault/FAQ.csv": "Question,Answer\nWhat is free?,Un café".encode("cp1252"),
         "Vault/Untitled.md": "",
         "Vault/diagram.png": b"\x89PNG",
         "Vault/.obsidian/workspace.md": "Not a note",
@@ -78,25 +79,57 @@ def test_a_member_uploads_a_vault_and_downloads_it(browse, owner, team, tmp_path
     page.get_by_label("Files").set_input_files(tmp_path / "large.txt")
     assert "too large" in page.get_by_label("Files").evaluate("input => input.validationMessage")
 
-    page.get_by_label("Files").set_input_files(tmp_path / "vault.zip")
-    page.get_by_label("Into the space").select_option("team")
-    page.get_by_role("button", name="Import").click()
-    report = page.get_by_role("region", name="Imported into team")
-    expect(report).to_contain_text("2 created")
-    expect(report).to_contain_text("Vault/<b>Unclear.md")
-    screenshot(page, "transfer-report")
+    def preview(name, space="team"):
+        page.get_by_role("link", name="Import and export").first.click()
+        page.get_by_label("Files").set_input_files(tmp_path / name)
+        page.get_by_label("Into the space").select_option(space)
+        page.get_by_role("button", name="Preview").click()
+        expect(page.get_by_role("heading", name="Preview of an import")).to_be_visible()
 
-    page.get_by_label("Files").set_input_files(tmp_path / "vault.zip")
+    def press(name):
+        with page.expect_navigation():
+            page.get_by_role("button", name=name, exact=True).click()
+
+    preview("vault.zip")
+    press("Cancel")
+    expect(page.get_by_text("Nothing was imported")).to_be_visible()
+
+    preview("vault.zip")
+    shown = page.get_by_role("region", name="What would happen in team")
+    expect(shown).to_contain_text("Vault/<b>Unclear.md")
+    expect(shown).to_contain_text("Windows-1252")
+    screenshot(page, "transfer-preview")
+    page.go_back()
+    page.get_by_role("link", name="Go on").click()
     page.get_by_label("01/02/2026 means").select_option("1 February")
-    page.get_by_role("button", name="Import").click()
-    expect(report).to_contain_text("1 created")
-    expect(report).to_contain_text("2 unchanged")
+    page.get_by_label("Title column").select_option("Answer")
+    press("Preview again")
+    expect(page.get_by_role("heading", name="Un café")).to_be_visible()
+    press("Import")
+    report = page.get_by_role("region", name="Imported into team")
+    expect(report).to_contain_text("4 created")
+    screenshot(page, "transfer-report")
+    address = page.url
+    page.go_back()
+    expect(report).to_contain_text("4 created")
+    page.get_by_role("link", name="Retry policy").click()
+    expect(page.get_by_text("Retry three times.")).to_be_visible()
 
+    page.get_by_role("link", name="Import and export").first.click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download team").click()
     download.value.save_as(tmp_path / "export.zip")
     with zipfile.ZipFile(tmp_path / "export.zip") as archive:
-        assert archive.namelist() == ["Größe.md", "Retry policy.md", "b Unclear.md"]
-    page.get_by_label("Files").set_input_files(tmp_path / "export.zip")
-    page.get_by_role("button", name="Import").click()
-    expect(page.get_by_role("region", name="Nothing changed")).to_contain_text("3 unchanged")
+        assert archive.namelist() == ["b Unclear.md", "Un café.md", "Größe.md", "Retry policy.md"]
+    preview("export.zip", "personal")
+    expect(page.get_by_text("4 of these are notes of team")).to_be_visible()
+    screenshot(page, "transfer-other-space")
+    page.get_by_label("Into the space").select_option("team")
+    press("Preview again")
+    expect(page.get_by_role("region", name="Nothing would change")).to_contain_text("4 unchanged")
+
+    page.goto(address)
+    page.get_by_role("button", name="Take back").click()
+    page.locator("#confirm [value=yes]").click()
+    expect(page.get_by_text("4 notes were taken back")).to_be_visible()
+    screenshot(page, "transfer-taken-back")

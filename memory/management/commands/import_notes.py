@@ -1,27 +1,34 @@
+import shlex
 import shutil
 import sys
 from argparse import ArgumentParser
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 from django.template.defaultfilters import pluralize
+from django.urls import reverse
 from tqdm import tqdm
 
 from heartwood.management.base import HeartwoodCommand
 from memory.index.embedder import current_embedder
 from memory.management.members import acting_member, add_member_arguments
 from memory.models import PERSONAL
-from memory.transfer.files import SUFFIXES, Options
+from memory.transfer.files import SUFFIXES
 from memory.transfer.formats.moments import DateOrder
 from memory.transfer.formats.records import quoted
-from memory.transfer.importing import import_notes
+from memory.transfer.importing import Progress, import_notes
+from memory.transfer.options import Namesakes, Options
+from memory.transfer.plans import plan_import
+from memory.transfer.previewing import preview_import
 from memory.transfer.report import ImportReport, Result
 from memory.transfer.sources import sources_at
 
 KEYS_SHOWN = 12
+SAMPLE_CHARS = 600
 # A log gets a line now and then, where a terminal gets a moving bar.
 LOG_INTERVAL_SECONDS = 10
 
@@ -57,49 +64,81 @@ class Command(HeartwoodCommand):
             action="store_true",
             help="Take a file's version even if its note has a newer edit.",
         )
+        parser.add_argument(
+            "--namesakes",
+            choices=[choice.value for choice in Namesakes],
+            help="Update the notes of earlier files with the same names, or keep both.",
+        )
+        parser.add_argument(
+            "--dry-run", action="store_true", help="Say what would happen, and store nothing."
+        )
 
-    def handle(self, *, path: Path, org: str, user: str, **options: Any) -> None:
-        membership = acting_member(org, user, options["space"])
-        sources = sources_at(path)
-        embedder = current_embedder()
-        with ExitStack() as bars:
-
-            def progress(total: int) -> Callable[[], object]:
-                return bars.enter_context(_bar(total, shown=options["verbosity"] > 0)).update
-
-            try:
-                report = import_notes(
-                    membership=membership,
-                    space=options["space"],
-                    sources=sources,
-                    options=Options(
-                        encoding=options["encoding"],
-                        date_order=options["date_order"] and DateOrder(options["date_order"]),
-                        overwrite=options["overwrite"],
-                        text_columns=options["text_column"] or (),
-                        title_column=options["title_column"],
-                    ),
-                    embedder=embedder,
-                    progress=progress,
-                )
-            except KeyboardInterrupt:
-                raise CommandError("Stopped. Run the same command to go on.") from None
+    def handle(self, *, path: Path, org: str, user: str, dry_run: bool, **options: Any) -> None:
+        what = {
+            "membership": acting_member(org, user, options["space"]),
+            "space": options["space"],
+            "sources": sources_at(path),
+            "options": Options(
+                encoding=options["encoding"],
+                date_order=options["date_order"] and DateOrder(options["date_order"]),
+                overwrite=options["overwrite"],
+                namesakes=options["namesakes"] and Namesakes(options["namesakes"]),
+                text_columns=options["text_column"] or (),
+                title_column=options["title_column"],
+            ),
+        }
+        with _progress("Reading" if dry_run else "Importing", options["verbosity"] > 0) as progress:
+            if dry_run:
+                report = preview_import(plan_import(**what), progress)
+            else:
+                report = self._import(what, progress)
 
         if not report.counts:
             raise CommandError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}.")
-        self._show(report, options["space"] or PERSONAL)
-        if embedder is None:
-            self.stderr.write("The notes are found by keyword until a server can embed them.")
+        self._show(report, "Would import" if dry_run else "Imported", options["space"] or PERSONAL)
+        if dry_run:
+            self._show_preview(report)
+        elif report.import_id:
+            page = settings.PUBLIC_URL + reverse("admin:import", args=[report.import_id])
+            undo = ["heartwood", "undo_import", str(report.import_id), "--org", org, "--user", user]
+            self.stdout.write(f"Its notes: {page}\nTo take it back: {shlex.join(undo)}")
         if failed := report.counts[Result.FAILED]:
             first = next(each for each in report.notices if each.result is Result.FAILED)
             more = f" and {failed - 1:,} more" if failed > 1 else ""
-            raise CommandError(f"Not imported: {first.where}{more}. The causes are above.")
+            verdict = "Would not be imported" if dry_run else "Not imported"
+            raise CommandError(f"{verdict}: {first.where}{more}. The causes are above.")
 
-    def _show(self, report: ImportReport, space: str) -> None:
+    def _import(self, what: dict[str, Any], progress: Progress) -> ImportReport:
+        embedder = current_embedder()
+        try:
+            report = import_notes(**what, embedder=embedder, progress=progress)
+        except KeyboardInterrupt:
+            raise CommandError("Stopped. Run the same command to go on.") from None
+        if embedder is None:
+            self.stderr.write("The notes are found by keyword until a server can embed them.")
+        return report
+
+    def _show_preview(self, report: ImportReport) -> None:
+        assumed = report.assumed_encodings.items()
+        encodings = ", ".join(f"{name} for {n:,} file{pluralize(n)}" for name, n in assumed)
+        self.stdout.write(f"Assumed encoding: {encodings or 'none was needed'}.")
+        if report.columns:
+            self.stdout.write(f"Columns: {', '.join(map(quoted, report.columns))}.")
+        for each in report.replaced:
+            self.stdout.write(f"{each.where} would update {quoted(each.title)} ({each.note_id}).")
+        for sample in report.samples:
+            title, body = sample.revision.title, sample.revision.body.strip()
+            text = body[:SAMPLE_CHARS] + ("…" if len(body) > SAMPLE_CHARS else "")
+            lines = [f"# {title}", *text.splitlines()]
+            self.stdout.write(f"\n{sample.where} would read:")
+            self.stdout.write("\n".join(f"    {_printable(line)}" for line in lines))
+        self.stdout.write("\nNothing was stored.")
+
+    def _show(self, report: ImportReport, verb: str, space: str) -> None:
         for notice in report.notices:
             self.stderr.write(f"{notice.result or 'warning'}: {notice.where}: {notice.message}")
         counts = ", ".join(f"{report.counts[each]:,} {each}" for each in Result)
-        self.stdout.write(f"Imported into {space}: {counts}.")
+        self.stdout.write(f"{verb} into {space}: {counts}.")
         if keys := [quoted(key) for key, _ in report.other_keys.most_common()]:
             more = f" and {len(keys) - KEYS_SHOWN} more" if len(keys) > KEYS_SHOWN else ""
             self.stdout.write(f"Kept, but not as labels: {', '.join(keys[:KEYS_SHOWN])}{more}.")
@@ -114,7 +153,29 @@ class Command(HeartwoodCommand):
             self.stdout.write(f"Left out {others:,} file{pluralize(others)} of other types.")
 
 
-def _bar(total: int, *, shown: bool) -> "tqdm[Any]":
+def _printable(line: str) -> str:
+    """A file's control characters must not reach the terminal."""
+    return "".join(each if each.isprintable() else " " for each in line)
+
+
+@contextmanager
+def _progress(doing: str, is_shown: bool) -> Iterator[Progress]:
+    """One bar, whose end moves out with each portion that is read."""
+    bar = None
+
+    def more(count: int) -> Callable[[], object]:
+        nonlocal bar
+        if bar is not None:
+            bar.total += count
+        elif is_shown and count:
+            bar = bars.enter_context(_bar(doing, count))
+        return (lambda: None) if bar is None else bar.update
+
+    with ExitStack() as bars:
+        yield more
+
+
+def _bar(doing: str, total: int) -> "tqdm[Any]":
     on_terminal = sys.stderr.isatty()
     # A container's terminal may report no size, and tqdm would then draw nothing.
     columns, lines = shutil.get_terminal_size()
@@ -122,8 +183,7 @@ def _bar(total: int, *, shown: bool) -> "tqdm[Any]":
         ncols=columns - 1,
         nrows=lines,
         total=total,
-        desc="Importing",
+        desc=doing,
         unit=" notes",
-        disable=not shown or not total,
         mininterval=0.1 if on_terminal else LOG_INTERVAL_SECONDS,
     )

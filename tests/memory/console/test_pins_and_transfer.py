@@ -1,31 +1,12 @@
-"""The two pages, in a real browser and through forms."""
+"""Uploads and downloads, through the console's forms."""
 
-import io
 import zipfile
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from memory.models import Grant, Note
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def upload(person, files, **fields):
-    uploads = [SimpleUploadedFile(name, content) for name, content in files.items()]
-    data = {"uploads": uploads, "space": "personal", **fields}
-    return person.console().post(reverse("admin:transfer"), data)
-
-
-def notices(response):
-    return {notice.where: notice.message for notice, _ in response.context["notices"]}
+from tests.support.uploads import notices, upload, zipped
 
 
 def test_an_upload_promises_nothing_to_agents_that_may_not_read_it(owner):

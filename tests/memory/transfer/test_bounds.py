@@ -7,6 +7,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from memory.models import Note
+from tests.support.uploads import can_confirm, confirm
 from tests.support.work import peak_bytes
 
 pytestmark = pytest.mark.any_database
@@ -20,7 +21,8 @@ def upload(console, name, text):
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(name, text)
     file = SimpleUploadedFile("notes.zip", packed.getvalue())
-    return console.post("/console/import-export/", {"space": "personal", "uploads": file}).text
+    page = console.post("/console/import-export/", {"space": "personal", "uploads": file})
+    return (confirm(page) if can_confirm(page) else page).text
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ from uuid import uuid4
 
 import pytest
 
-from memory.transfer.files import Options, read_entries
+from memory.transfer.files import read_entries
 from memory.transfer.formats.moments import DateOrder
+from memory.transfer.options import Options
 from memory.transfer.report import ImportReport
 from memory.transfer.sources import Source
 

@@ -10,7 +10,7 @@ from heartwood.classification import Level
 from heartwood.errors import Forbidden
 from memory.models import Grant, Note, Passage, Revision
 from memory.transfer import importing
-from memory.transfer.files import Options
+from memory.transfer.options import Options
 from memory.transfer.sources import sources_at
 from tests.memory.transfer.support import contents, import_notes, rewrite, save, titled
 
