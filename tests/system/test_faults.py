@@ -164,9 +164,10 @@ def test_postgresql_with_a_full_disk(tmp_path, small_disk):
         with installed(tmp_path, tmp_path / "data", DATABASE_URL=postgres.url()) as (site, secret):
             with Load(secret, [site.serve()]) as load:
                 load.make_progress()
-                with full(small_disk):
-                    until_refused(load)
-                load.make_progress()
+                for _ in range(ROUNDS):
+                    with full(small_disk):
+                        until_refused(load)
+                    load.make_progress()
 
             assert_nothing_is_lost(site, load)
     finally:

@@ -98,7 +98,9 @@ def test_the_read_pays_for_one_insert(agent):
 
 
 @pytest.mark.parametrize("fault", ["database", "code"])
-def test_a_failing_capture_changes_neither_the_answer_nor_the_chain(agent, monkeypatch, fault):
+def test_a_failing_capture_changes_neither_the_answer_nor_the_chain(
+    agent, monkeypatch, caplog, fault
+):
     agent.create_note(title="Retry policy", body=RETRY)
     expected = agent.recall(query="payments retries")
     if fault == "database":
@@ -110,6 +112,7 @@ def test_a_failing_capture_changes_neither_the_answer_nor_the_chain(agent, monke
     reply = agent.recall(query="payments retries")
     assert reply | {"recall_id": None} == expected | {"recall_id": None}
     assert Entry.objects.filter(ref=reply["recall_id"]).exists()
+    assert f"The read {reply['recall_id']} could not be added" in caplog.text
     assert agent.get_note(title="Retry policy")["body"] == RETRY
 
 
