@@ -9,8 +9,12 @@ from contextlib import suppress
 
 
 def free_port():
+    """A closed connection lingers on it, so for a minute the system gives it to no other test."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        address = listener.getsockname()
+        with socket.create_connection(address):
+            listener.accept()[0].close()
+    return address[1]
 
 
 def is_listening(port):
