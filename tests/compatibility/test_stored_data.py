@@ -22,7 +22,9 @@ pytestmark = pytest.mark.slow
 def release(request, tmp_path):
     name = "postgresql" if ON_POSTGRESQL else "sqlite"
     with tarfile.open(request.param / f"{name}.tar.xz") as archive:
-        archive.extractall(tmp_path / "release", filter="data")
+        # Debian 12's Python has no filters.
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(tmp_path / "release")
     return tmp_path / "release"
 
 
