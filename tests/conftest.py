@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import uuid
@@ -26,6 +27,13 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+# By default the collector takes a tenth of the run, mostly to walk modules that never go away.
+gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)

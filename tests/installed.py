@@ -14,10 +14,9 @@ from pathlib import Path
 import httpx2
 from playwright.sync_api import sync_playwright
 
-from tests.support.browser import FLAGS
+from tests.support.browser import FLAGS, find_chromium
 from tests.support.installation import ROOT
 from tests.support.processes import Process, eventually, free_port
-from tests.support.services import find_program
 
 PACKAGES = ["heartwood", "audit", "judge", "memory", "templates"]
 
@@ -51,7 +50,7 @@ def check_mcp(command, variables):
 
 def check_console(url, username, password):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_program("chromium"), args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=FLAGS)
         page = browser.new_page(base_url=url)
         page.set_default_timeout(120_000)
         responses = []

@@ -33,6 +33,11 @@ document.addEventListener("securitypolicyviolation", (event) =>
 """
 
 
+def find_chromium():
+    """The headless shell shows the same pages without building a browser's windows around them."""
+    return find_program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+
+
 class Browser:
     def __init__(self, chromium, default_server):
         self.chromium = chromium
@@ -77,7 +82,7 @@ def browse(live_server, transactional_db, monkeypatch, request):
     # Set up first and so stopped last, or a request still under way would fail the test.
     for servers in {"live", "fresh"}.intersection(request.fixturenames):
         request.getfixturevalue(servers)
-    program = find_program("chromium", "chromium-browser", "google-chrome")
+    program = find_chromium()
     # Playwright keeps an event loop on this thread, which Django takes for async code. The loop
     # would break other tests' asyncio.run, so it lasts for one test only.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")

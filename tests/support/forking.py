@@ -4,6 +4,7 @@ Importing them is two thirds of a server's start. None of them reads the environ
 settings as it loads, and none of Heartwood is loaded. The quickstart still starts the usual way.
 """
 
+import gc
 import multiprocessing
 import os
 import runpy
@@ -47,6 +48,8 @@ class Forked:
 
 
 def _run(argv, environment, stdout, stderr):
+    # A collection would touch, and so copy, every page that the libraries fill.
+    gc.freeze()
     os.setsid()
     os.environ.clear()
     os.environ.update(environment)
