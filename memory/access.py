@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 
 from heartwood.actor import Actor
 from heartwood.classification import Level
@@ -23,6 +23,7 @@ from memory.models import (
     ReviewMode,
     Revision,
     Scope,
+    Space,
 )
 
 
@@ -138,6 +139,14 @@ def access_for_person(actor: Actor) -> Access:
     rows = list(grants.values_list(*columns, "space__review", "membership__user__timezone"))
     spaces = open_spaces((row[:-1] for row in rows), Scope.WRITE)
     return Access(actor, Scope.WRITE, spaces, rows[0][-1] if rows else "UTC")
+
+
+def access_to_repair(actor: Actor) -> Access:
+    """An admin's right to undo an agent anywhere. It is no right to read: show nothing with it."""
+    actor.require_admin_of(actor.organization_id)
+    spaces = Space.objects.filter(organization=actor.organization_id)
+    rows = spaces.values_list("id", "slug", Value(True), "version", "epoch", "review")
+    return Access(replace(actor, clearance=max(Level)), Scope.WRITE, open_spaces(rows, Scope.WRITE))
 
 
 def open_spaces(grants: Iterable[tuple[Any, ...]], scope: Scope) -> tuple[OpenSpace, ...]:

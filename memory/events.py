@@ -13,6 +13,7 @@ GRANT_CHANGED = declare("space.grant_changed", "changed who may use a space")
 TOKEN_CREATED = declare("token.created", "created a token")
 TOKEN_RENAMED = declare("token.renamed", "renamed a token")
 TOKEN_REVOKED = declare("token.revoked", "revoked a token")
+AGENT_UNDONE = declare("token.undone", "took back an agent's writes")
 
 # The rows of these two list `revisions`: each with `note_id`, `revision`, `space_id` and `digest`.
 NOTES_CREATED = declare("note.created", "wrote notes")

@@ -33,7 +33,7 @@ from memory.console.inspector import checks, lesson
 from memory.console.inspector import notes as inspector
 from memory.console.notes import bulk, detail, editor, lists
 from memory.console.review import flagged, modes, queue
-from memory.console.tracing import received
+from memory.console.tracing import received, undo
 from memory.tools.registry import TOOLS
 
 # Under /console/.
@@ -54,6 +54,7 @@ pages = [
         Page("agents/<uuid:token_id>/", agents.agent, "agent", GET_AND_POST),
         Page("agents/<uuid:token_id>/first-call/", agents.first_call, "agent_first_call"),
         Page("agents/<uuid:token_id>/revoke/", agents.revoke, "agent_revoke", POST),
+        Page("agents/<uuid:token_id>/undo/", undo.undo_agent, "agent_undo", GET_AND_POST),
         Page("agents/audit/", audit_page.audit, "agents_audit"),
         Page("agents/audit/blind-spots/", blind_spots.blind_spots, "blind_spots"),
         Page(

@@ -21,7 +21,7 @@ from heartwood.console import home
 from heartwood.console.errors import refusals_on
 from heartwood.console.forms import ChangeForm, LevelField
 from heartwood.console.pages import find
-from heartwood.console.requests import ConsoleRequest
+from heartwood.console.requests import ConsoleRequest, came_from
 from memory.access import access_for_member
 from memory.accounts import tokens
 from memory.accounts.names import MAX_NAME
@@ -36,6 +36,11 @@ SCOPE_LABELS = {Scope.WRITE: "Read and write", Scope.READ: "Read only"}
 
 def own_tokens(request: ConsoleRequest) -> QuerySet[Token]:
     return Token.objects.filter(organization=request.organization, owner=request.user)
+
+
+def managed_tokens(request: ConsoleRequest) -> QuerySet[Token]:
+    """Those that the viewer may revoke and undo."""
+    return request.organization.tokens.all() if request.actor.is_admin else own_tokens(request)
 
 
 def is_live() -> Q:
@@ -148,10 +153,11 @@ def first_call(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
 
 
 def revoke(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
-    revocable = request.organization.tokens.all() if request.actor.is_admin else own_tokens(request)
-    token = find(revocable, token_id)
+    token = find(managed_tokens(request), token_id)
     tokens.revoke_token(actor=request.actor, token=token, seen=request.seen)
     messages.success(request, f"Revoked the token of “{token.name}”.")
+    if "stay" in request.POST and (page := came_from(request)):
+        return redirect(page)
     owner = request.organization.memberships.filter(user_id=token.owner_id).first()
     if owner and owner != request.membership:
         return redirect("admin:member", owner.id)

@@ -17,7 +17,9 @@ from memory.accounts.names import MAX_NAME
 from memory.console.actions import member_actions
 from memory.console.agents import is_live
 from memory.console.spaces import grant_rows, project_spaces
-from memory.models import Space
+from memory.models import Scope, Space
+
+ENDED_TOKENS_SHOWN = 10
 
 
 class RightsForm(forms.Form):
@@ -73,11 +75,14 @@ def member(request: ConsoleRequest, member_id: UUID) -> HttpResponse:
             messages.success(request, f"Saved the rights of {membership}.")
             stepped_down = membership == request.membership and not membership.is_admin
             return redirect("admin:index" if stepped_down else request.path)
+    tokens = request.organization.tokens.filter(owner=membership.user)
+    ended_writers = tokens.filter(~is_live(), scope=Scope.WRITE).exclude(last_used_at=None)
     context = {
         "member": membership,
         "form": form,
         "grants": grant_rows(project_spaces(request), [membership]),
-        "tokens": request.organization.tokens.filter(is_live(), owner=membership.user),
+        "tokens": tokens.filter(is_live()),
+        "ended_writers": ended_writers.order_by("-last_used_at")[:ENDED_TOKENS_SHOWN],
         "is_last_admin": members.is_last_admin(membership),
         "actions": member_actions.offered(request, membership),
     }

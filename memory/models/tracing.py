@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.db import models
+from django.utils import timezone
 
 from audit.proof.rows import NO_PREVIOUS_ROW
 from heartwood.models import Organization
@@ -66,6 +67,7 @@ class UndoneWrite(models.Model):
         Revision, models.CASCADE, primary_key=True, related_name="undone"
     )
     last_affected = models.PositiveIntegerField(help_text="The note's last revision before that.")
+    undone_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return f"undoing of revision {self.revision_id}"

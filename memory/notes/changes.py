@@ -168,8 +168,11 @@ def revert_note(*, access: Access, note_id: UUID, number: int, seen: Seen = ANYT
         raise
 
 
-def trash_note(*, access: Access, note_id: UUID) -> Note:
-    """Move a note to the trash. Doing so again changes nothing, so a retry is safe."""
+def trash_note(*, access: Access, note_id: UUID, hands_on: bool = True) -> Note:
+    """Move a note to the trash. Doing so again changes nothing, so a retry is safe.
+
+    Unless it `hands_on` its links to its successors, what it superseded is current again.
+    """
     note = _writable(access, note_id, trashed=None)
     if note.current.supersedes:
         indexed_notes(access, note.space_id)
@@ -177,7 +180,7 @@ def trash_note(*, access: Access, note_id: UUID) -> Note:
         note = _lock(access, note_id, trashed=None)
         if note.trashed_at is None:
             locked = under_lock(access, note.space_id, note.version)
-            heirs = _hand_on_supersession(locked, note)
+            heirs = _hand_on_supersession(locked, note) if hands_on else []
             write = Write(
                 action=Proposal.Action.DELETE,
                 space_id=note.space_id,

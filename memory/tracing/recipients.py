@@ -70,7 +70,7 @@ def visible_deliveries(actor: Actor) -> QuerySet[Delivery]:
     return Delivery.objects.filter(Q() if actor.is_admin else Q(user_id=actor.user_id))
 
 
-def deliveries_of(access: Access, note: Note) -> QuerySet[Delivery, dict[str, Any]]:
+def deliveries_of(access: Access, note: Note) -> QuerySet[Delivery, Any]:
     """The newest revision first, and in it the latest reader."""
     readable = Q(revision__in=access.revisions(note).values("number")) | Q(revision=UNRECORDED)
     deliveries = visible_deliveries(access.actor).filter(readable, note=note)

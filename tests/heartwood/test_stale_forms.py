@@ -140,6 +140,10 @@ class Stories:
         form = _form(self._admin, page, _url("agent_revoke", self._agent.token.id))
         return Story(form, self._rename_the_agent)
 
+    def agent_undo(self):
+        form = _form(self._admin, _url("agent_undo", self._agent.token.id))
+        return Story(form, self._protect_the_note)
+
     def judge(self):
         def set_ceiling(level):
             who = {"actor": self._other.actor, "organization_id": self._team.organization_id}

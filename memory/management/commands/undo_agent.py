@@ -1,0 +1,99 @@
+from argparse import ArgumentParser, ArgumentTypeError
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from django.core.management import CommandError
+
+from heartwood.actor import Actor
+from heartwood.db.batches import batches
+from heartwood.management.base import HeartwoodCommand, confirm, find_organization
+from heartwood.models import Organization
+from heartwood.seen import ANYTHING, Seen
+from memory.models import Token
+from memory.tracing.planning import Plan, in_words, plan_all
+from memory.tracing.recipients import by_agent, catch_up, check_against_chain
+from memory.tracing.undoing import undo
+from memory.tracing.writes import AgentWrites
+
+
+class Command(HeartwoodCommand):
+    help = "Take back what an agent created, edited, deleted and superseded, after a preview."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("org", metavar="ORG")
+        parser.add_argument("username", metavar="USER")
+        parser.add_argument("name", metavar="NAME", help="The agent's name.")
+        parser.add_argument(
+            "--since",
+            metavar="TIME",
+            required=True,
+            type=_moment,
+            help="Such as 2026-03-01 or 2026-03-01T14:30+01:00. Without an offset, UTC.",
+        )
+        parser.add_argument(
+            "--prefix", default="", help="The token's first characters, if several had that name."
+        )
+        parser.add_argument("--revoke", action="store_true", help="Also revoke the token.")
+        parser.add_argument("--yes", action="store_true", help="Do not ask for confirmation.")
+
+    def handle(self, *, org: str, since: datetime, revoke: bool, yes: bool, **options: Any) -> None:
+        organization = find_organization(org)
+        token = _find_token(organization, options["username"], options["name"], options["prefix"])
+        writes = AgentWrites(actor=Actor.operator(organization.id), token=token, since=since)
+        plan = plan_all(writes)
+        self._preview(plan)
+        if not (plan.is_due or revoke):
+            return
+        seen = ANYTHING
+        if not yes:
+            confirm("Undo it?", otherwise="Nothing was undone.")
+            seen, plan = Seen(plan.state), plan_all(replace(writes))
+        self._undo(plan, seen=seen, revoke=revoke)
+
+    def _preview(self, plan: Plan) -> None:
+        """Like an admin, an operator undoes without reading: notes are named by their IDs."""
+        writes = plan.writes
+        summary = f"Preview: {in_words(plan.counts, plan.proposals)}."
+        self.stdout.write(summary if plan.is_due else "Nothing to take back.")
+        for step in plan.steps:
+            for reason in sorted(each.value for each in step.left):
+                self.stdout.write(f"Needs a person: note {step.note.id}. {reason}")
+
+        coverage = catch_up(writes.token.organization_id, steps=None)
+        if coverage.has_damage or coverage.gap_accepted_at:
+            self.stdout.write("The chain has damage or a gap. Any reads in it are not listed.")
+        for entries in batches(by_agent(writes.deliveries()), 100):
+            for got, recipient in check_against_chain(writes.token.organization_id, entries):
+                who = f"{recipient.agent!r} of {recipient.owner}" if recipient else "(unverified)"
+                self.stdout.write(f"Received by {who}: {got['notes']:,} of the notes.")
+
+    def _undo(self, plan: Plan, *, seen: Seen, revoke: bool) -> None:
+        undone = undo(plan, seen=seen, revoke=revoke)
+        self.stdout.write(f"Undone: {in_words(undone.counts, undone.rejected)}.")
+        if revoke:
+            self.stdout.write("The token is revoked.")
+        elif plan.writes.token.is_live:
+            self.stdout.write("The token still works. To end that, run this again with --revoke.")
+        if undone.missed:
+            raise CommandError(f"Could not change: {', '.join(map(str, undone.missed))}.")
+
+
+def _moment(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a time such as 2026-03-01T14:30") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _find_token(organization: Organization, username: str, name: str, prefix: str) -> Token:
+    """Perhaps a revoked one, or a former member's. A name is often given to the replacement."""
+    named = organization.tokens.filter(owner__username__iexact=username, name=name.strip())
+    tokens = [each for each in named.order_by("created_at") if each.prefix.startswith(prefix[:8])]
+    if not tokens:
+        raise CommandError(f"{username!r} has no such token named {name!r} in {organization}.")
+    if len(tokens) > 1:
+        choices = [f"{each.prefix} (made {each.created_at:%Y-%m-%d %H:%M} UTC)" for each in tokens]
+        raise CommandError(f"Several had that name. Add --prefix with one: {', '.join(choices)}.")
+    return tokens[0]
