@@ -1,5 +1,6 @@
 """The risky writes that no review held."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.contrib import messages
@@ -11,8 +12,11 @@ from django.template.defaultfilters import pluralize
 from heartwood.console.requests import ConsoleRequest, came_from
 from heartwood.errors import Invalid
 from memory.access import access_for_member
+from memory.console.agents import managed_tokens
 from memory.console.review.concerns import caution_about
 from memory.console.review.tabs import PAGE_SIZE, tabs
+from memory.console.tracing.undo import undo_address
+from memory.models import Note
 from memory.review.flagged import clear_flags, flagged_notes, record_listed
 
 
@@ -23,7 +27,9 @@ def flagged(request: ConsoleRequest) -> HttpResponse:
         request.GET.get("page")
     )
     record_listed(access, page)
-    context = {"page": page, "rows": [(note, caution_about(note)) for note in page]}
+    undo_urls = _undo_urls(request, page)
+    rows = [(note, caution_about(note), undo_urls.get(note.flagged_by_id)) for note in page]
+    context = {"page": page, "rows": rows}
     return render(request, "console/review/flagged.html", context | tabs(access))
 
 
@@ -43,3 +49,19 @@ def clear(request: ConsoleRequest) -> HttpResponse:
             request, f"Left alone {left} note{pluralize(left)} that changed meanwhile."
         )
     return redirect(came_from(request) or "admin:flagged")
+
+
+def _undo_urls(request: ConsoleRequest, notes: Sequence[Note]) -> dict[UUID | None, str]:
+    """For each agent that the viewer may undo, from the first of its writes that are listed."""
+    managed = managed_tokens(request).filter(id__in=[note.flagged_by_id for note in notes])
+    return {
+        token_id: undo_address(
+            token_id,
+            min(
+                note.trashed_at or note.current.created_at
+                for note in notes
+                if note.flagged_by_id == token_id
+            ),
+        )
+        for token_id in managed.values_list("id", flat=True)
+    }
