@@ -16,6 +16,7 @@ from memory.admin import (
 from memory.api.views import no_such_route, view_for
 from memory.console import (
     agents,
+    conflicts,
     judge,
     members,
     one_time_links,
@@ -87,6 +88,16 @@ pages = [
         Page("checks/", RecallCheckAdmin.view, "checks", GET_AND_POST),
         Page("checks/<uuid:check_id>/delete/", checks.delete, "delete_check", POST),
         Page("checks/run/", checks.run, "run_checks", POST),
+        Page("conflicts/", conflicts.conflicts, "conflicts"),
+        Page(
+            "conflicts/<uuid:older_id>/<uuid:newer_id>/", conflicts.settle, "conflict_settle", POST
+        ),
+        Page(
+            "conflicts/<uuid:older_id>/<uuid:newer_id>/reopen/",
+            conflicts.reopen,
+            "conflict_reopen",
+            POST,
+        ),
         Page("context/", pins.pins, "pins"),
         Page("context/add/", pins.add, "pin_add", POST),
         Page("context/notes/<uuid:note_id>/", pins.choose, "pin_choose"),
@@ -183,6 +194,7 @@ navigation = [
     Nav("checks", "Checks", "checklist", Section.AGENTS, 40),
     Nav("notes", "Notes", "note", Section.MEMORY, 10),
     Nav("review", "Review", "shield", Section.MEMORY, 12),
+    Nav("conflicts", "Conflicts", "copy", Section.MEMORY, 17),
     Nav("pins", "Pinned context", "pin", Section.MEMORY, 20),
     Nav("transfer", "Import and export", "upload", Section.MEMORY, 30),
     Nav("erase", "Erase", "erase", Section.MEMORY, 40),

@@ -50,6 +50,8 @@ MONTH = [
     (_recall(CODER, "Which job queue do we use?"), 7),
     (_recall(ASSISTANT, "Who gets paged if on-call does not answer?"), 6),
     (_recall(CODER, "What caused INC-4012?", kind="episodic"), 4),
+    # The old fact comes flagged, and with the one that replaces it.
+    (_recall(CODER, "What do we run unit tests with?"), 3),
     # Nothing like it is stored.
     (STRIPE, 4),
     (_search(CODER, "stripe key rotation"), 2),

@@ -125,6 +125,13 @@ ABOUT_THE_USER = [
 OLD_FACT = "The job queue runs on RabbitMQ."
 NEW_FACT = "The job queue now runs on Redis."
 
+# Nobody said that the later fact replaces the earlier, so these wait on the Conflicts page.
+UNSETTLED = [
+    ("The orders database runs PostgreSQL 15.", "The orders database runs PostgreSQL 16."),
+    ("Unit tests run with Jest.", "We migrated the test suite to Vitest."),
+    ("Staging is rebuilt every night.", "Every night, staging is rebuilt."),
+]
+
 EDITED_TITLE = "Deploying to production"
 EDIT = "Announce each release in the team's channel."
 

@@ -105,6 +105,15 @@ class _Demo:
         remember = partial(self._call, calls.CODER, "remember_about_project", space="platform")
         old = remember(fact=notes.OLD_FACT, idempotency_key="old")
         remember(fact=notes.NEW_FACT, supersedes=[old["note_id"]], idempotency_key="new")
+        for pair in notes.UNSETTLED:
+            for agent, fact in zip((calls.CODER, calls.ASSISTANT), pair, strict=True):
+                self._call(
+                    agent,
+                    "remember_about_project",
+                    fact=fact,
+                    space="platform",
+                    idempotency_key=fact,
+                )
         self._call(
             calls.CODER,
             "edit_note",

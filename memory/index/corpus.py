@@ -18,8 +18,12 @@ from memory.access import Access
 from memory.index.embedder import Vector
 from memory.index.postings import ABSENT, Rows, ranges
 from memory.index.segments import Segment, owners_of_passages
-from memory.index.table import Floats, Mask, Selection
+from memory.index.table import CLASSES, Floats, Mask, Selection
+from memory.models import NoteClass
 from memory.text.keywords import term_key
+
+# A memory with more keywords than this holds more than one fact.
+FACT_KEYWORDS = 100
 
 
 class Occurrences(NamedTuple):
@@ -91,6 +95,31 @@ class Corpus:
         substance: Floats = np.log(np.clip(self.relative_lengths, 0.25, 2))
         substance *= self.notes["speaker"] != 0
         return substance
+
+    @cached_property
+    def has_facts(self) -> bool:
+        has_memories = (self.notes["class"] == CLASSES.index(NoteClass.MEMORY)).any()
+        return bool(has_memories and self.facts.any())
+
+    @cached_property
+    def facts(self) -> Mask:
+        """The short memories that have a vector, and are not turns of a conversation."""
+        notes = self.notes
+        is_memory = notes["class"] == CLASSES.index(NoteClass.MEMORY)
+        is_fact: Mask = is_memory & (notes["length"] <= FACT_KEYWORDS) & (notes["speaker"] == 0)
+        return is_fact & self.embedded
+
+    def opening_vectors(self, rows: Rows) -> tuple[Vector, Floats]:
+        """The vector of each note's first passage, and the inverse of its length."""
+        passages = self._first_passage.take(rows)
+        vectors = np.empty((len(rows), self._segments[0].vectors.shape[1]), dtype=np.int8)
+        inverse_norms = np.empty(len(rows), dtype=np.float32)
+        for segment, start in zip(self._segments, self._starts, strict=False):
+            places = np.flatnonzero((passages >= start) & (passages < start + len(segment)))
+            own = passages.take(places) - start
+            vectors[places] = segment.vectors.take(own, axis=0)
+            inverse_norms[places] = segment.inverse_norms.take(own)
+        return vectors, inverse_norms
 
     def cosines(self, query: Vector) -> Floats:
         """Each passage's cosine with the query, or 0 if it has no vector."""

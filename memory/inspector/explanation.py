@@ -118,6 +118,9 @@ def _explain(
     detail = cause and describe_cause(
         cause, past.question, note, nuance=found.nuance, kind=found.kind, successor=successor_title
     )
+    newer = notes.get(found.newer_note_id) if found.newer_note_id else None
+    if newer is None or newer.trashed_at:
+        found = found._replace(newer_note_id=None)
     if found.revision is None:
         changed = note.current.number > 1 and note.current.created_at > past.time
     else:

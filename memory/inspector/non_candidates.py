@@ -73,7 +73,11 @@ def _why_unranked(past: PastRecall, found: KeptCandidate) -> Cause:
     """The note passed the filters. Either it was not relevant, or the shortlist was full."""
     if past.kept is None or past.lacks_text_filter:
         return Absence.UNKNOWN
-    shortlist = [each for each in past.candidates if each.reason in _PASSED_THE_FLOOR]
+    shortlist = [
+        each
+        for each in past.candidates
+        if each.reason in _PASSED_THE_FLOOR and (each.relevant or not each.brought_along)
+    ]
     if any(not each.relevant for each in shortlist):
         return Reason.RANK  # The closest notes stood in, so there was no floor.
     had_room = len(shortlist) < shortlist_size(past.question)

@@ -94,7 +94,7 @@ def _loosen(
 
 def _budget_that_fits(outcome: Outcome, candidate: Candidate) -> int:
     """More room may go to a better note that was skipped, so try each shift in the packing."""
-    eligible = [replace(each, reason=None, nuance=None) for each in _eligible(outcome)]
+    eligible = [replace(each, reason=None, nuance=None, brings=()) for each in _eligible(outcome)]
     rivals = eligible[: [each.note_id for each in eligible].index(candidate.note_id) + 1]
     budget = outcome.question.budget_words or 0
     for _ in range(MAX_BUDGET_TRIES):
@@ -128,8 +128,9 @@ def _with_least_budget(fix: Question, too_small: int | None, wanted: Wanted, run
 
 
 def _eligible(outcome: Outcome) -> list[Candidate]:
-    """The top k, whether or not they fit."""
-    return [each for each in outcome.candidates if each.reason in (None, Reason.BUDGET)]
+    """The top k, whether or not they fit, in the order in which they were packed."""
+    top = [each for each in outcome.candidates if each.reason in (None, Reason.BUDGET)]
+    return sorted(top, key=lambda each: outcome.queue.index(each.note_id)) if outcome.queue else top
 
 
 def _find(outcome: Outcome, note_id: UUID) -> Candidate | None:

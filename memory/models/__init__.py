@@ -1,5 +1,6 @@
 from memory.models.accounts import PERSONAL, Grant, Invitation, ReviewMode, Scope, Space, Token
 from memory.models.bookkeeping import IdempotencyRecord, ImportRecord, ModelLease, PendingScrub
+from memory.models.conflicts import KeptPair
 from memory.models.erasure import MentionReview
 from memory.models.imports import Import, ImportChange, Upload, UploadedFile
 from memory.models.inspector import CheckState, Explanation, NeededNote, RecallCheck
@@ -25,6 +26,7 @@ __all__ = [
     "ImportChange",
     "ImportRecord",
     "Invitation",
+    "KeptPair",
     "Kind",
     "MentionReview",
     "ModelLease",

@@ -38,6 +38,8 @@ class KeptCandidate(NamedTuple):
     successor_id: UUID | None = None
     reader: float | None = None
     nuance: Nuance | None = None
+    brought_along: bool = False
+    newer_note_id: UUID | None = None
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def explanations_naming(*, organization_id: UUID, note_ids: Iterable[UUID]) -> s
 
 def _encode(candidate: Candidate) -> list[object]:
     """Stored rows depend on this order. Add new values at the end."""
-    return [
+    values: list[object] = [
         candidate.note_id.hex,
         candidate.revision,
         candidate.reason,
@@ -103,11 +105,14 @@ def _encode(candidate: Candidate) -> list[object]:
         candidate.reader,
         candidate.nuance,
     ]
+    if (newer := candidate.newer_note_id) or candidate.brought_along:
+        values += [int(candidate.brought_along), newer and newer.hex]
+    return values
 
 
 def _decode(values: list[Any]) -> KeptCandidate:
     note_id, revision, reason, score, keyword, vector, relevant, words, kind, *rest = values
-    successor, reader, nuance, *_ = *rest, None, None
+    successor, reader, nuance, brought_along, newer, *_ = *rest, None, None, None, None
     return KeptCandidate(
         note_id=UUID(note_id),
         revision=revision,
@@ -121,6 +126,8 @@ def _decode(values: list[Any]) -> KeptCandidate:
         successor_id=successor and UUID(successor),
         reader=reader,
         nuance=nuance and Nuance(nuance),
+        brought_along=bool(brought_along),
+        newer_note_id=newer and UUID(newer),
     )
 
 

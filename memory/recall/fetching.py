@@ -22,7 +22,7 @@ PASSAGES_KEPT = 2
 # By revision, not by note: the text is then the one that was authorized and scored.
 _REVISIONS = f"""
     SELECT r.id, r.number, r.title, substr(r.body, 1, {OPENING_CHARS}), r.personal_data,
-           u.username, r.agent_name, r.source, n.flags, r.properties
+           u.username, r.agent_name, r.source, n.flags, r.properties, r.subject, r.protected
     FROM memory_revision r
     JOIN memory_note n ON n.id = r.note_id
     JOIN heartwood_user u ON u.id = r.author_id
@@ -40,6 +40,8 @@ class _Stored(NamedTuple):
     origin: str
     flags: int
     properties: str
+    subject: str
+    protected: bool
 
 
 def fetch(
@@ -107,6 +109,8 @@ def fetch(
                 successor_id=notes.note_id(successors[row]) if successor else None,
                 successor_title=successor.title if successor else "",
                 written_by=Writer(revision.username, revision.agent_name or None),
+                subject=revision.subject,
+                protected=revision.protected,
                 origin=revision.origin,
                 flags=Concern(revision.flags).names if revision.flags else (),
             )

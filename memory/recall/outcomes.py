@@ -13,6 +13,7 @@ from memory.recall.sources import Source
 from memory.text.periods import Period
 
 DROPPED_SHOWN = 5
+POSSIBLY_OUTDATED = "possibly_outdated"
 
 
 class Reason(StrEnum):
@@ -40,12 +41,14 @@ class Nuance(StrEnum):
     COPY = "copy"
     SERIES = "series"
     PADDING = "padding"
+    DISPLACED = "displaced"
 
 
 _NUANCES = {
     Nuance.COPY: "folded into a note with the same text",
     Nuance.SERIES: "one of many notes that differ only in numbers or dates",
     Nuance.PADDING: "a weaker match, and a third of the word budget is spent",
+    Nuance.DISPLACED: "gave its place to a newer fact that a better result brought along",
 }
 
 
@@ -131,6 +134,12 @@ class Candidate(Scored):
     written_by: Writer | None = None
     origin: str = ""  # Its `source` label.
     flags: tuple[str, ...] = ()
+    subject: str = ""
+    protected: bool = False
+    # The newer facts that may replace it, and of those the one for which it is flagged.
+    brings: tuple[UUID, ...] = ()
+    newer_note_id: UUID | None = None
+    brought_along: bool = False  # It came this far only because another brings it.
 
 
 def describe(
@@ -173,6 +182,8 @@ class Outcome:
     candidates: list[Candidate]  # Best local score first.
     results: list[Candidate]
     best_match: Candidate | None
+    # Where facts were brought along: the order in which places and words were given out.
+    queue: Sequence[UUID] = ()
     support: Support = Support.NONE
     # Where `support` was weighed: how far above or below the line for strong, in log-odds.
     margin: float | None = None
@@ -187,9 +198,15 @@ class Outcome:
 
     @property
     def dropped(self) -> list[Candidate]:
-        """The best few relevant notes left out, copies last. A dropped best match is always one."""
+        """The best few relevant notes left out, copies last. A dropped best match is always one.
+
+        A newer fact for which a result is flagged counts as relevant, and comes first.
+        """
         dropped = [each for each in self.candidates if each.relevant and each.reason]
         dropped.sort(key=lambda each: each.is_copy)
+        if newer := {each.newer_note_id for each in self.results if each.newer_note_id}:
+            first = [each for each in self.candidates if each.reason and each.note_id in newer]
+            dropped = first + [each for each in dropped if each.note_id not in newer]
         shown = dropped[:DROPPED_SHOWN]
         if self.best_match in dropped[DROPPED_SHOWN:]:
             shown[-1] = self.best_match

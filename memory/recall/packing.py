@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import takewhile
 from uuid import UUID
 
 from memory.recall.excerpts import Room, excerpt_of
@@ -19,6 +20,8 @@ LATER_ROOM = Room(usual=100, at_most=160)
 # up to this part of its budget.
 RIVAL_SHARE = 0.9
 PADDED_PART = 3
+# A guessed replacement takes a place only from a note below this share of the best score.
+WEAK_SHARE = 0.6
 
 
 def pack(
@@ -31,23 +34,62 @@ def pack(
         key=lambda candidate: places.get(candidate.note_id, len(places)),
     )
     top = _top(eligible, question.top_k)
-    fitted = {each.note_id: each for each in _fitted(top, question.budget_words)}
     within_k = {each.note_id for each in eligible[: question.top_k]}
+    displaced: set[UUID] = set()
+    queue = _with_newer_facts(top, eligible, candidates)
+    if queue:
+        displaced = {each.note_id for each in top}
+        candidates = [queue.get(each.note_id, each) for each in candidates]
+        top = list(queue.values())[: question.top_k]
+    fitted = {each.note_id: each for each in _fitted(top, question.budget_words)}
 
     def settle(each: Candidate) -> Candidate:
         if each.reason or each.note_id in fitted:
             return fitted.get(each.note_id, each)
-        nuance = Nuance.SERIES if each.note_id in within_k else None
         cut = copy(each)
-        cut.reason, cut.nuance = Reason.RANK, nuance
+        cut.reason = Reason.RANK
+        cut.nuance = Nuance.SERIES if each.note_id in within_k else None
+        if each.note_id in displaced:
+            cut.nuance = Nuance.DISPLACED
         return cut
 
     settled = list(map(settle, candidates))
     results = [each for each in fitted.values() if each.reason is None]
+    if queue:
+        # Being brought along earns a place, but outranks nothing.
+        ranks = {each.note_id: place for place, each in enumerate(eligible)}
+        results.sort(key=lambda each: ranks.get(each.note_id, len(ranks)))
     best = next(
         (each for each in settled if each.relevant and each.reason not in NOT_CURRENT), None
     )
-    return Outcome(question, _evidence(best, results), settled, results, best)
+    return Outcome(question, _evidence(best, results), settled, results, best, list(queue))
+
+
+def _with_newer_facts(
+    top: list[Candidate], eligible: list[Candidate], candidates: Sequence[Candidate]
+) -> dict[UUID, Candidate]:
+    """The order in which places and words are given out. Empty if no note brings another.
+
+    A newer fact follows the one that is flagged for it. It may be below the floor or the top k,
+    but must have passed the filters. A mere guess waits until the weak matches begin.
+    """
+    if not any(each.brings for each in eligible):
+        return {}
+    passed = {each.note_id: each for each in candidates if each.reason in (None, Reason.IRRELEVANT)}
+    chosen = {each.note_id for each in top}
+    least = WEAK_SHARE * max(each.score for each in eligible)
+    strong = list(takewhile(lambda each: each.score >= least, top))
+    guesses = [passed[id_] for each in strong for id_ in each.brings if id_ in passed]
+    queue: dict[UUID, Candidate] = {}
+    for first in [*strong, *guesses, *top, *eligible]:
+        each: Candidate | None = first
+        while each and each.note_id not in queue:
+            takes_a_place = each.note_id not in chosen and len(queue) < len(top)
+            if each.reason or takes_a_place:
+                each = replace(each, reason=None, brought_along=True)
+            queue[each.note_id] = each
+            each = passed.get(each.newer_note_id) if each.newer_note_id else None
+    return queue
 
 
 def budget_needed(candidate: Candidate, words_before: int) -> int:

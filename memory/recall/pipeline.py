@@ -1,4 +1,4 @@
-"""A recall, top to bottom: authorize, filter, score, rank, read, judge, pack, weigh, record."""
+"""A recall: authorize, filter, score, rank, compare, read, judge, pack, weigh, record."""
 
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,10 +33,11 @@ from memory.recall.matching import Matcher
 from memory.recall.outcomes import Candidate, Outcome
 from memory.recall.packing import pack
 from memory.recall.question import Effort, Question
-from memory.recall.ranking import rank
+from memory.recall.ranking import rank, scored
 from memory.recall.reading import Reading, reading_of, reorder
 from memory.recall.support import weigh
 from memory.recall.topic import Topic, topic_of_nothing
+from memory.recall.updates import find_suspects, with_updates
 
 
 @dataclass(frozen=True)
@@ -138,9 +139,24 @@ def shortlist(
         scores = replace(scores, relevant=scores.relevant & is_among)
     also_rows = [row for row in map(corpus.notes.row_of, also) if row is not None]
     ranked = rank(corpus.notes, scores, verdicts, question, also_rows)
+    suspects = []
+    if embedder and among is None:
+        suspects = find_suspects(
+            corpus,
+            ranked,
+            question,
+            scores=scores.final,
+            profile=embedder.profile,
+            now=now,
+            in_the_past=in_the_past,
+        )
+    unranked = {each.newer for each in suspects}.difference(each.row for each in ranked)
+    ranked += [scored(corpus.notes, scores, verdicts, row) for row in sorted(unranked)]
     candidates = fetch(
         access, corpus, ranked, passage_scores=found.passage_scores, terms=topic.rarities.keys()
     )
+    if suspects:
+        candidates = with_updates(candidates, suspects, corpus.notes, unranked)
     reading = reading_of(topic)
     if reading and question.effort is Effort.CAREFUL and not topic.wants_newest:
         candidates = reorder(candidates, reading)

@@ -75,21 +75,29 @@ def rank(
     newest_first = sorted(rows, key=recency, reverse=True) if has_ties else rows
     ranked = []
     for row in sorted(newest_first, key=scores.final.item, reverse=True):
-        relevant, vector = scores.relevant.item(row), scores.vector.item(row)
-        below_floor = None if relevant or use_closest else Reason.IRRELEVANT
-        is_copy = repeats is not None and repeats.folded.item(row)
-        ranked.append(
-            Scored(
-                row=row,
-                score=round(scores.final.item(row), 6),
-                keyword=round(scores.keyword.item(row), 6),
-                vector=None if math.isnan(vector) else round(vector, 6),
-                relevant=relevant,
-                reason=Reason.RANK if is_copy else REASONS[verdicts.item(row)] or below_floor,
-                nuance=Nuance.COPY if is_copy else None,
-                lift=0 if scores.lift is None else round(scores.lift.item(row), 6),
-                series=series[row] if row in series else series_of(notes, row),
-                copies=repeats.copies.item(row) if repeats else 0,
-            )
-        )
+        each = scored(notes, scores, verdicts, row, series.get(row))
+        if use_closest and each.reason is Reason.IRRELEVANT:
+            each.reason = None
+        if repeats is not None:
+            each.copies = repeats.copies.item(row)
+            if repeats.folded.item(row):
+                each.reason, each.nuance = Reason.RANK, Nuance.COPY
+        ranked.append(each)
     return ranked
+
+
+def scored(
+    notes: NoteTable, scores: Scores, verdicts: Verdicts, row: int, series: int | None = None
+) -> Scored:
+    """One note, with what the filters and the floor make of it."""
+    relevant, vector = scores.relevant.item(row), scores.vector.item(row)
+    return Scored(
+        row=row,
+        score=round(scores.final.item(row), 6),
+        keyword=round(scores.keyword.item(row), 6),
+        vector=None if math.isnan(vector) else round(vector, 6),
+        relevant=relevant,
+        reason=REASONS[verdicts.item(row)] or (None if relevant else Reason.IRRELEVANT),
+        lift=0 if scores.lift is None else round(scores.lift.item(row), 6),
+        series=series_of(notes, row) if series is None else series,
+    )

@@ -48,7 +48,8 @@ def look_again(
     found = replace(found, candidates=reorder(existed, found.reading, CANDIDATES_READ))
     eligible = [each for each in found.candidates if each.reason is None]
     results = [each for each in eligible if each.note_id in returned]
-    if len(results) < len(returned):
+    brought = {note_id for each in eligible for note_id in each.brings} - changed
+    if not results or set(returned) - brought - {each.note_id for each in results}:
         return None
 
     outcome = _weighed(found, question, results)
@@ -56,7 +57,7 @@ def look_again(
     if better := _better_than(outcome.results, eligible):
         with_it = _weighed(found, question, [better])
         if with_it.support is Support.STRONG:
-            cut = Reason.RANK if len(results) == question.top_k else Reason.BUDGET
+            cut = Reason.RANK if len(returned) == question.top_k else Reason.BUDGET
             lead = hit_of(better, with_it, cut) | {"reason": BELOW_THE_CUT}
             if cut is Reason.BUDGET:
                 lead["detail"] = f"not within top-{question.top_k} and the word budget"

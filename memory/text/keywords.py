@@ -85,11 +85,11 @@ def note_terms(text: str) -> list[str]:
             terms += [*token, *_pairs(token)]
             continue
         words = words_of(token)
-        terms += map(_stem, words)
+        terms += map(stem, words)
         if len(words) > 1:
-            terms.append(_stem(joined(words)))
+            terms.append(stem(joined(words)))
         terms += other_forms(token, words)
-    return terms + [_stem(word) for word in camel_case_words(text)]
+    return terms + [stem(word) for word in camel_case_words(text)]
 
 
 def query_terms(query: str) -> QueryTerms:
@@ -107,15 +107,15 @@ def query_terms(query: str) -> QueryTerms:
             continue
         words = words_of(token)
         for word in words:
-            (stop_words if word in too_common else terms).append(_stem(word))
-        whole = _stem(joined(words))
+            (stop_words if word in too_common else terms).append(stem(word))
+        whole = stem(joined(words))
         if len(words) > 1:
             compounds.append(whole)
         is_numbered = text.endswith("#", 0, match.start()) or (
             number > 0 and matches[number - 1][0] in NUMBERED_THINGS
         )
         if shape := shape_of(token, is_numbered=is_numbered):
-            parts = tuple(map(_stem, words))
+            parts = tuple(map(stem, words))
             identifiers.append(Identifier(whole, parts, shape, is_only_a_name(token)))
     return QueryTerms(
         words=tuple(dict.fromkeys(terms or stop_words)),
@@ -142,7 +142,7 @@ def _pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     if not word.isalpha():
         return word
     language = "russian" if "а" <= word[0] <= "я" else "english"

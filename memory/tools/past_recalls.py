@@ -54,6 +54,12 @@ class ExplainedCandidate(Shape):
         list(CAUSES), allow_null=True, help_text="Null if the note was returned."
     )
     detail = serializers.CharField(allow_null=True)
+    brought_along = serializers.BooleanField(
+        help_text="It came this far only as a newer fact that may replace another candidate."
+    )
+    newer_note_id = serializers.UUIDField(
+        allow_null=True, help_text="The fact for which it was flagged possibly_outdated."
+    )
     written_after = serializers.BooleanField(help_text="It was written after the recall.")
     changed_after = serializers.BooleanField(help_text="It was edited after the recall.")
 

@@ -62,13 +62,21 @@ class RecallArguments(QueryArguments):
     )
 
 
-class SearchHit(NoteSummary):
+class Hit(NoteSummary):
     score = serializers.FloatField()
+    newer_note_id = serializers.UUIDField(
+        allow_null=True, help_text="With possibly_outdated: the newer fact that may replace it."
+    )
+    brought_along = serializers.BooleanField(
+        help_text="True if it is here only as a newer fact that may replace a better match."
+    )
+
+
+class SearchHit(Hit):
     snippet = serializers.CharField()
 
 
-class RecallHit(NoteSummary):
-    score = serializers.FloatField()
+class RecallHit(Hit):
     text = serializers.CharField()
     partial = serializers.BooleanField(  # type: ignore[assignment]
         help_text="True if the text is passages of a long note."

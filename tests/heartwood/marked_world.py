@@ -12,6 +12,7 @@ from memory.accounts.spaces import create_space, set_review
 from memory.inspector.checks import save_check
 from memory.models import Kind, ReviewMode
 from memory.notes.changes import Change, edit_note
+from memory.notes.settling import Keep, settle_conflict
 from memory.pins.layout import pin_note
 from memory.recall.question import Filters, Question
 from tests.support.people import Person
@@ -70,6 +71,11 @@ class MarkedWorld:
             supersedes=[shared["note_id"]],
         )
         owner.agent().create_note(**note("mkmembers", space="team"))
+
+        older, newer = self._conflict(agent, "mkpersonal", space="personal")
+        self._conflict(agent, "mkclassified", space="team", classification="restricted")
+        kept = self._conflict(agent, "mkungranted", space="closed")
+        settle_conflict(access=owner.access, older_id=kept[0], newer_id=kept[1], keep=Keep.BOTH)
 
         pin = pin_note(
             access=owner.access,
@@ -138,8 +144,18 @@ class MarkedWorld:
             "proposal_id": proposal["proposal_id"],
             "import_id": imported.id,
             "upload_id": waiting.id,
+            "older_id": older,
+            "newer_id": newer,
             "seq": 0,
             "secret": "not-the-secret",
         }
         words = {"q": BAIT, "query": BAIT, "name": BAIT, "by": "note", "note": personal}
         self.fields = tuple((name, str(value)) for name, value in (self.arguments | words).items())
+
+    @staticmethod
+    def _conflict(agent, marker, **labels):
+        facts = [f"{marked(marker)} is on floor {floor}." for floor in (3, 4)]
+        labels |= {"subject": marked(marker)}
+        return [
+            UUID(agent.remember_about_project(fact=each, **labels)["note_id"]) for each in facts
+        ]

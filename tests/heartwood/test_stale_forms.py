@@ -45,13 +45,13 @@ CHANGE_NO_RIGHTS_OR_LABELS = {
     *("judge_copy", "judge_preview", "audit_clear", "pin_change"),
     *("note_trash", "note_restore", "notes_trash", "notes_restore"),
     *("mentions", "mentions_ask", "mentions_finish", "mentions_withdraw"),
-    *("transfer", "upload_discard"),
+    *("transfer", "upload_discard", "conflict_reopen"),
     # Each ticked item is compared with the state that was shown: see test_queue.
     *("review_decide", "flags_clear"),
 }
 HARMLESS_EVENTS = (
     *("read.", "chain.", "context.", "mentions.", "check.deleted", "note.trashed", "note.restored"),
-    *("proposal.", "note.flags_cleared"),
+    *("proposal.", "note.flags_cleared", "conflict.reopened"),
     *("retrieval_audit.cleared", "retrieval_audit.exported"),
     *("judge.previewed", "judge.copy_checked", "judge.prepared", "judge.recorded"),
 )
@@ -88,6 +88,15 @@ class Stories:
     def note_revert(self):
         page, action = _url("note_revision", self._note, 1), _url("note_revert", self._note)
         return Story(_form(self._owner, page, action), self._protect_the_note, {"number": 1})
+
+    def conflict_settle(self):
+        older, newer = (
+            self._agent.remember_about_user(fact=f"The user's desk is on floor {n}.")["note_id"]
+            for n in (3, 4)
+        )
+        form = _form(self._owner, _url("conflicts"), _url("conflict_settle", older, newer))
+        edit = {"note_id": newer, "operation": "replace", "content": "The user has no desk."}
+        return Story(form, lambda: self._agent.edit_note(**edit), {"keep": "newer"})
 
     def erase(self):
         preview = _form(self._admin, _url("erase")).send(subject="Ada")
@@ -276,6 +285,7 @@ def test_a_stale_form_changes_nothing(route, story):
     ("route", "rival"),
     [
         ("note_edit", {"body": "Fourth."}),
+        ("conflict_settle", {"keep": "older"}),
         ("member", {"clearance": Level.PUBLIC}),
         ("grant", {"access": "none"}),
         ("judge", {"ceiling": Level.PUBLIC}),

@@ -16,6 +16,7 @@ from judge.egress import scanner
 from judge.models import JudgedRecall, OutboxItem, Service
 from tests.judge.conftest import QUERY, decision_of, order_of, ranking_of, record_of, rows_of
 from tests.judge.samples import GITHUB_TOKEN, REVEALED_BY_SCRUBBING
+from tests.memory.conflicts.facts import ASKED, NEW, OLD, remember
 from tests.support.jev import MODEL, FakeJev
 from tests.support.processes import eventually
 
@@ -45,6 +46,15 @@ def test_a_recall_that_the_judge_does_not_apply_to_leaves_no_judge_row(
     run_background()
     assert jev.received == []
     assert not judge_rows().exists()
+
+
+def test_a_fact_that_is_only_brought_along_is_not_sent(jev, opt_in, agent, team):
+    old, new = (remember(agent, fact, space="team") for fact in (OLD, NEW))
+    opt_in("on")
+    reply = agent.recall(query=ASKED)
+
+    assert (order_of(reply), reply["ranker_reason"]) == ([old, new], None)
+    assert [each.memories for each in jev.received] == [[OLD]]
 
 
 def test_on_uses_jevs_order_and_records_what_left(jev, opt_in, agent, notes, acme):

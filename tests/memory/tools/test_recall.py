@@ -32,6 +32,11 @@ def test_a_fact_is_found_by_meaning_as_soon_as_it_is_written(agent):
         "occurred_at": "",
         "partial": False,
         "copies": 0,
+        "written_by": {"user": "owner", "agent": "assistant"},
+        "source": "",
+        "flags": [],
+        "newer_note_id": None,
+        "brought_along": False,
         "ranker": "local",
         "decision_id": None,
     }
