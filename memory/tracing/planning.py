@@ -9,6 +9,8 @@ from enum import StrEnum
 from itertools import groupby
 from uuid import UUID
 
+from django.db.models import Q
+
 from heartwood.db.batches import batches
 from memory.access import Access
 from memory.models import Note, Revision
@@ -171,7 +173,8 @@ def _discard(step: Step, writes: AgentWrites, standing: dict[int, UUID]) -> None
     if step.note.trashed_at is None:
         step.move = Effect.TRASHED
         later = successor_ids(indexed_notes(step.access, step.note.space_id), step.note.id)
-        if step.access.notes().filter(id__in=later).exclude(current__token_id=writes.token.id):
+        is_its_own = Q(current__token_id=writes.token.id)
+        if later and step.access.notes().filter(~is_its_own, id__in=later).exists():
             step.left.add(Leftover.REPLACED)
 
 

@@ -113,13 +113,15 @@ def _take(step: Step, token: Token) -> None:
 
 def _settle_flags(step: Step, note: Note, token: Token) -> None:
     """Those that the text earns follow the text. Another agent's are not this undo's to clear."""
-    if step.left - {Leftover.ADOPTED, Leftover.REPLACED}:
+    is_flagged = note.flags or note.flagged_by_id
+    if not is_flagged or step.left - {Leftover.ADOPTED, Leftover.REPLACED}:
         return
-    first = note.revisions.values_list("author_id", flat=True).get(number=1)
-    # The agent's edit made it "someone else's note" to its own author's agents.
-    if note.flagged_by is None or note.flagged_by == token or note.flagged_by.owner_id == first:
+    creator_id = note.revisions.values_list("author_id", flat=True).get(number=1)
+    # The agent's edit also made it "someone else's note" to the agents of its creator.
+    flagger = note.flagged_by
+    if flagger is None or flagger == token or flagger.owner_id == creator_id:
         flag(step.access, note, lapsed=Concern.CHANGES_OTHERS_NOTE)
-    if note.trashed_at and note.flagged_by == token:
+    if note.trashed_at and flagger == token:
         note.flagged_by = None
     note.save(update_fields=["flags", "flagged_by"])
 

@@ -109,14 +109,14 @@ def _preview(request: ConsoleRequest, plan: Plan) -> dict[str, Any]:
 
 
 def _row(reader: Access, step: Step) -> Row:
-    note = step.note
+    note, unlinked = step.note, step.unlinked
     if not reader.may_read(note.space_id, note.current.classification):
         return Row(step=step)
     return Row(
         step=step,
         space=reader.space_by_id(note.space_id).slug,
         title=note.current.title,
-        unlinked=reader.notes(trashed=None).filter(id__in=step.unlinked).count(),
+        unlinked=reader.notes(trashed=None).filter(id__in=unlinked).count() if unlinked else 0,
     )
 
 
