@@ -37,6 +37,7 @@ class Columns:
         used = {name for row in rows for name in row.fields} - _row_numbers(table, rows)
         self.names = [name for name in table.columns if name in used or name not in table.unnamed]
         self._unnamed = table.unnamed
+        self._outer_lines = {rows[0].line, rows[-1].line} if len(rows) > 2 else set()
         plain = self._plain = [name for name in self.names if plain_key(name) not in KNOWN_KEYS]
         whole = self._called(WHOLE_TEXT_KEYS)[:1]
         self._chosen = self._called(text)
@@ -65,6 +66,10 @@ class Columns:
         entry.title = title if self._title in titles else " ".join(title.split())
         others = {*entry.properties, "body", *titles} - {*shown, self._title}
         entry.properties = {name: cell for name, cell in cells.items() if name in others}
+        if self._is_stray(row):
+            entry.warnings.append(
+                "It may be a line of units or totals, but becomes a note like any other row."
+            )
         return entry
 
     def text_only_entry(self, row: Record, order: DateOrder | None) -> ImportEntry | None:
@@ -83,6 +88,12 @@ class Columns:
         if name and self._uses[name] == 1:
             return [name]
         return sorted(f"{each}\x00{row.fields[each]}" for each in self.names if each in row.fields)
+
+    def _is_stray(self, row: Record) -> bool:
+        """The first or last row, if it is mostly empty and lacks the title that rows have here."""
+        is_sparse = len(row.fields) * 2 <= len(self.names)
+        lacks_title = bool(self._title) and self._title not in row.fields
+        return row.line in self._outer_lines and is_sparse and lacks_title
 
     def _called(self, wanted: Sequence[str]) -> list[str]:
         found = (name for each in wanted for name in self.names if same_column(name, each))

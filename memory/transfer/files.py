@@ -193,6 +193,9 @@ def _entries_in(
         row = former_row = _row_key(former or entry) if record.line else ""
         if columns and not (entry.note_id or entry.own_id) and (key := columns.key(record)):
             row = _digest("cells", key, *_context(former or entry))
+        elif columns:
+            # A column of whole numbers comes back from pandas as 1.0, 2.0 and so on.
+            row = re.sub(r"^(id [0-9]+)\.0$", r"\1", row)
         alike.update({row, former_row})
         entry.file, entry.where, entry.bundle = source.name, where, source.bundle
         entry.place = _digest(user_id, source.address, entry.note_id, row, alike[row])

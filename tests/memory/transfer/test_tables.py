@@ -93,6 +93,23 @@ def test_a_caption_is_reported_as_left_out(caption):
         assert notice.startswith(f"a.csv: What stands above its header is left out: '{caption[:5]}")
 
 
+def test_a_row_of_units_or_totals_is_pointed_out():
+    table = "Nr,Task,Owner,Cost\n,,,€\n1,Paint,Zoë,12\n2,Sweep,,\n3,Mend,Bo,3\nTotal,,,15"
+
+    entries, _ = read("a.csv", table)
+
+    doubted = [each.body for each in entries if "units or totals" in "".join(each.warnings)]
+    assert doubted == ["Cost: €", "Nr: Total\nCost: 15"]
+
+
+def test_an_id_that_gained_a_decimal_point_is_the_same_id(owner, tmp_path):
+    import_notes(owner, save(tmp_path / "in", {"a.csv": "id,body\n1,One\n2,Two"}))
+
+    again = import_notes(owner, save(tmp_path / "in", {"a.csv": "id,body\n1.0,One\n2.0,Second"}))
+
+    assert again.counts == {"updated": 2}
+
+
 def test_columns_can_be_chosen():
     one = only("a.csv", POLICIES, text_columns=["description"], title_column="Notes")
     two = only("a.csv", POLICIES, text_columns=["Notes", "Description"])
