@@ -4,7 +4,7 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -92,6 +92,14 @@ def create_notes(*, access: Access, drafts: Sequence[Draft]) -> list[Revision]:
 def prepare_draft(
     access: Access, draft: Draft, now: datetime, note_id: UUID | None = None
 ) -> PreparedDraft:
+    checked = check_draft(access, draft, now, note_id)
+    return replace(checked, passages=passages_for(checked.revision))
+
+
+def check_draft(
+    access: Access, draft: Draft, now: datetime, note_id: UUID | None = None
+) -> PreparedDraft:
+    """It lacks its passages, which take most of the time. It can be shown, but not stored."""
     space = access.space_to_write(draft.space)
     # A retry gets its first result, even if what it superseded has been deleted since.
     supersedes = draft.labels.get("supersedes", [])
@@ -108,7 +116,7 @@ def prepare_draft(
         now=now,
     )
     concerns = Findings.of(revision).concerns & ~draft.vouched_for
-    return PreparedDraft(draft, space.id, revision, passages_for(revision), concerns, supersedes)
+    return PreparedDraft(draft, space.id, revision, [], concerns, supersedes)
 
 
 @transaction.atomic

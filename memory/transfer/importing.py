@@ -226,7 +226,10 @@ class Importer:
         return self.REMEDY.format(how)
 
     def _prepare(self, entry: ImportEntry, links: list[UUID]) -> PreparedDraft:
-        draft = Draft(
+        return prepare_draft(self.access, self._draft(entry, links), timezone.now())
+
+    def _draft(self, entry: ImportEntry, links: list[UUID]) -> Draft:
+        return Draft(
             body=entry.body,
             title=entry.title,
             space=self.space,
@@ -234,7 +237,6 @@ class Importer:
             labels=entry.labels | {"supersedes": links},
             properties=entry.properties_json,
         )
-        return prepare_draft(self.access, draft, timezone.now())
 
     def _embed(self, prepared: PreparedDraft) -> None:
         if self.embedder:

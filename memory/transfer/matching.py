@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from heartwood.db.batches import batches
 from memory.access import Access
@@ -69,14 +69,15 @@ def readings(entry: ImportEntry) -> list[ImportEntry]:
 
 
 def records_among(access: Access, space_id: UUID) -> QuerySet[ImportRecord]:
-    records = ImportRecord.objects.filter(access.readable("note__"), note__space_id=space_id)
-    return records.exclude(note__in=_taken_back(space_id)).order_by("id")
+    # Given a join, SQLite would try every place that is asked for on every note of the space.
+    notes = access.notes(trashed=None).filter(id=OuterRef("note"), space_id=space_id)
+    return ImportRecord.objects.filter(Exists(notes), ~_is_taken_back()).order_by("id")
 
 
-def _taken_back(space_id: UUID) -> QuerySet[ImportChange, UUID]:
-    """Notes in the trash because their import was taken back. Their files may come again."""
-    changes = ImportChange.objects.filter(run__space=space_id, is_taken_back=True, before=0)
-    return changes.filter(note__trashed_at__isnull=False).values_list("note", flat=True)
+def _is_taken_back() -> Exists:
+    """Whether a row's note is in the trash for that reason. Its file may then come again."""
+    changes = ImportChange.objects.filter(note=OuterRef("note"), is_taken_back=True, before=0)
+    return Exists(changes.filter(note__trashed_at__isnull=False))
 
 
 def _by_identity(
@@ -130,7 +131,7 @@ def _by_content(
     for revision in (
         access.revisions()
         .filter(fingerprint__in=prints.values(), note__space_id=space_id)
-        .exclude(note__in=_taken_back(space_id))
+        .exclude(_is_taken_back())
         .select_related("note")
         .order_by("note__position", "-number")
     ):

@@ -11,10 +11,11 @@ from django.db.models import Max
 from heartwood.db.batches import batches
 from heartwood.models import Membership
 from memory.access import Access, OpenSpace, access_for_member
+from memory.models import ImportRecord
 from memory.text.bodies import unstorable
 from memory.transfer.entries import ImportEntry
 from memory.transfer.files import read_portions
-from memory.transfer.matching import Match, match_entries, records_among
+from memory.transfer.matching import Match, match_entries
 from memory.transfer.namesakes import Versions, find_versions
 from memory.transfer.options import Options
 from memory.transfer.report import ImportReport, Result
@@ -87,7 +88,7 @@ def plan_import(
         options=options,
         portions=map(portion_of, read),
         taken=taken,
-        newest_record=records_among(access, target.id).aggregate(id=Max("id", default=0))["id"],
+        newest_record=ImportRecord.objects.aggregate(id=Max("id", default=0))["id"],
         report=report,
     )
 

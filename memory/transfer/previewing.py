@@ -6,9 +6,11 @@ from copy import copy
 from dataclasses import replace
 from uuid import UUID, uuid4
 
+from django.utils import timezone
+
 from memory.models import Import, ImportRecord, Note, Revision
 from memory.notes.changes import Change, prepare_change
-from memory.notes.drafts import PreparedDraft
+from memory.notes.drafts import PreparedDraft, check_draft
 from memory.transfer.entries import ImportEntry
 from memory.transfer.importing import Importer, Progress
 from memory.transfer.plans import Plan, Portion
@@ -70,7 +72,8 @@ class _Rehearsal(Importer):
         return [*stored, *(each for each in planned if each in self._unstored)], are_all_known
 
     def _prepare(self, entry: ImportEntry, links: list[UUID]) -> PreparedDraft:
-        return super()._prepare(entry, [each for each in links if each not in self._unstored])
+        stored = [each for each in links if each not in self._unstored]
+        return check_draft(self.access, self._draft(entry, stored), timezone.now())
 
     def _edit(self, note: Note, change: Change, base: int) -> Revision:
         links = change.labels["supersedes"]

@@ -18,7 +18,7 @@ from memory.models import Import, ImportChange, ImportRecord, Pin
 from memory.notes.changes import revert_note, trash_note
 from memory.notes.supersession import indexed_notes
 
-NOTES_TRASHED_AT_ONCE = 100
+NOTES_TRASHED_AT_ONCE = 25
 
 
 class Standing(StrEnum):
