@@ -156,7 +156,7 @@ class Revision(Content):
         Chains hold these digests for ever, so the fields and their encoding are fixed. A label
         that format 1 lacked counts only when it is set, which keeps that format's digests.
         """
-        later_labels = {"source": self.source, "protected": self.protected}
+        later_labels: dict[str, str | bool] = {"source": self.source, "protected": self.protected}
         snapshot = rows.encode(
             {
                 "note_id": str(self.note_id),

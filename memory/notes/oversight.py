@@ -98,7 +98,9 @@ def _look_at_targets(access: Access, writes: Sequence[Write]) -> None:
 
 def _of_others(access: Access, note_ids: Collection[UUID]) -> set[UUID]:
     """Any revision counts, or one edit would make a note the agent's own."""
-    theirs = access.revisions().exclude(author_id=str(access.actor.user_id))
+    # Only an admin's undo leaves another's revision in a personal space.
+    shared = access.revisions().filter(note__space__owner=None)
+    theirs = shared.exclude(author_id=access.actor.user_id)
     return {
         note_id
         for batch in batches(note_ids)

@@ -46,7 +46,7 @@ def clear_flags(*, access: Access, seen: Mapping[UUID, str]) -> int:
     return len(cleared)
 
 
-def _identified(notes: Iterable[Note]) -> list[dict[str, object]]:
+def _identified(notes: Iterable[Note]) -> list[dict[str, str | int]]:
     return [{"note_id": str(note.id), "revision": note.current.number} for note in notes]
 
 

@@ -176,7 +176,7 @@ class LabelArguments(Arguments):
     occurred_at = Moment(required=False, help_text="When it happened or was learned. Default: now.")
     expires_at = Expiry(required=False, help_text='Not recalled after this. "never" lifts it.')
     thread = short_text("thread", "Groups consecutive notes, such as one conversation's turns.")
-    source = short_text("source", "Where it came from: an address, a path or a few words.")
+    source = short_text("source", "Where it came from: an address, a path or a few words.")  # type: ignore[assignment]
     supersedes = LooseList(
         child=Id(),
         max_length=MAX_SUPERSEDED,
