@@ -2,10 +2,13 @@ import gc
 import json
 import os
 import uuid
+from functools import lru_cache
 
 import pytest
 from django.conf import settings as django_settings
+from django.contrib.contenttypes.management import create_contenttypes
 from django.db import connection
+from django.db.models.signals import post_migrate
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -14,6 +17,8 @@ from heartwood import background
 from heartwood.actor import Actor
 from memory.accounts.organizations import create_organization
 from memory.accounts.spaces import create_space
+from memory.index.embedder import OnnxEmbedder
+from memory.index.reader import OnnxReader
 from memory.retrieval_audit import reviews, spot_checks
 from memory.retrieval_audit.allowance import Allowance
 from tests.settings import ON_POSTGRESQL
@@ -85,6 +90,13 @@ def django_db_modify_db_settings(request):
 def django_db_keepdb():
     """The database is in a temporary folder, and is removed with it."""
     return True
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup):
+    """Heartwood reads no permission or content type, so a flush need not make them again."""
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
 
 
 @pytest.fixture(autouse=True)
@@ -183,6 +195,17 @@ def agent(owner):
 @pytest.fixture(autouse=True)
 def _quick_hashing(monkeypatch):
     monkeypatch.setattr("django.contrib.auth.hashers.PBKDF2PasswordHasher.iterations", 1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _models_read_each_text_once():
+    """The real models answer, and many tests give them the same texts."""
+    remembered = lru_cache(maxsize=20_000)
+    pooled = remembered(OnnxEmbedder._pooled)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(OnnxEmbedder, "_pooled", lambda model, text: pooled(model, text).copy())
+        patch.setattr(OnnxReader, "score", remembered(OnnxReader.score))
+        yield
 
 
 @pytest.fixture

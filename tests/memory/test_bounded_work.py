@@ -196,7 +196,7 @@ def test_a_recall_reads_only_the_passages_of_a_long_note(agent, unembedded):
 def test_pinned_notes_beyond_the_budget_are_not_held_together(
     agent, owner, unembedded, monkeypatch
 ):
-    body = "A" * 300_000
+    body = "A" * 100_000
     for number in range(40):
         pin_note(
             access=owner.access, note_id=write(agent, f"{number} b c {body}"), space="personal"

@@ -148,6 +148,7 @@ def test_two_workers_take_thirty_calls_at_once_and_leak_no_connection(live, owne
     assert {each.refused("whoami").status for each in agents} == {401}
 
 
+@pytest.mark.any_database
 def test_the_agents_page_has_a_tab_for_each_client(browse, owner, agent):
     page = browse(owner, f"/console/agents/{agent.token.id}/")
     expect(page.get_by_role("tabpanel")).to_contain_text("claude mcp add")

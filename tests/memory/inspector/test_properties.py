@@ -85,7 +85,7 @@ def recalled(agent, arguments):
     return [UUID(each["note_id"]) for each in agent.recall(**arguments)["results"]]
 
 
-@pytest.mark.parametrize("seed", [4, 7])
+@pytest.mark.parametrize("seed", [pytest.param(4, marks=pytest.mark.any_database), 7])
 def test_the_inspector_agrees_with_recall(owner, agent, team, run_background, seed):
     rng = random.Random(seed)
     note_ids = list(map(UUID, write_random_notes(agent, rng)))
