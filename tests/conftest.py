@@ -24,6 +24,7 @@ from memory.retrieval_audit.allowance import Allowance
 from tests.settings import ON_POSTGRESQL
 from tests.support.agents import Agent
 from tests.support.browser import browse  # noqa: F401
+from tests.support.forking import GC_THRESHOLD
 from tests.support.installation import Installation
 from tests.support.people import Person
 from tests.support.services import NotInstalled, Postgres, Redis, running
@@ -33,11 +34,11 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
-# By default the collector takes a tenth of the run, mostly to walk modules that never go away.
-gc.set_threshold(20_000)
+gc.set_threshold(GC_THRESHOLD)
 
 
 def pytest_collection_finish():
+    """What is loaded by now never goes away, so the collector need not walk it."""
     gc.freeze()
 
 

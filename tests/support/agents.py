@@ -1,6 +1,7 @@
 """Clients that call the tools as an agent does: `agent.recall(query="...")`."""
 
 import json
+import ssl
 from functools import partial
 
 import httpx2
@@ -8,6 +9,14 @@ from django.test import Client
 
 # Shared, because a client's first request sets up all of Django's middleware.
 _client = Client()
+# It trusts nobody. The default loads every trusted certificate, anew for each client.
+_no_certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def http_client(url, **options):
+    return httpx2.Client(
+        base_url=url, timeout=120, trust_env=False, verify=_no_certificates, **options
+    )
 
 
 class Refused(Exception):
@@ -61,7 +70,7 @@ class HttpAgent(Agent):
     def __init__(self, secret, url, token=None):
         super().__init__(secret, token)
         headers = self.headers | {"Content-Type": "application/json"}
-        self.http = httpx2.Client(base_url=url, headers=headers, timeout=120, trust_env=False)
+        self.http = http_client(url, headers=headers)
 
     def post(self, tool, body):
         return self.http.post(f"/api/v1/tools/{tool}", content=body)

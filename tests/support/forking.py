@@ -1,7 +1,8 @@
-"""Starts a Python script by forking a process that has already imported the large libraries.
+"""Starts a Python program by forking a process that has already imported the large libraries.
 
 Importing them is two thirds of a server's start. None of them reads the environment or Django's
-settings as it loads, and none of Heartwood is loaded. The quickstart still starts the usual way.
+settings as it loads, and none of Heartwood is loaded. The quickstart and one worker still start
+the usual way.
 """
 
 import gc
@@ -16,6 +17,8 @@ LIBRARIES = [
     *("celery.app.base", "cryptography.hazmat.primitives.asymmetric.ed25519", "httpx2"),
     *("markdown_it", "mcp.server.lowlevel", "numpy", "psycopg", "redis", "uvicorn", "yaml"),
 ]
+# By default the collector takes a tenth of the tests' time, and more of a process's start.
+GC_THRESHOLD = 20_000
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(LIBRARIES)
 
@@ -50,10 +53,15 @@ class Forked:
 def _run(argv, environment, stdout, stderr):
     # A collection would touch, and so copy, every page that the libraries fill.
     gc.freeze()
+    gc.set_threshold(GC_THRESHOLD)
     os.setsid()
     os.environ.clear()
     os.environ.update(environment)
     for descriptor, path in [(1, stdout), (2, stderr)]:
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), descriptor)
-    sys.argv = argv
-    runpy.run_path(argv[0], run_name="__main__")
+    if argv[0] == "-m":
+        sys.argv = argv[1:]
+        runpy.run_module(argv[1], run_name="__main__", alter_sys=True)
+    else:
+        sys.argv = argv
+        runpy.run_path(argv[0], run_name="__main__")

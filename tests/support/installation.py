@@ -18,7 +18,13 @@ MANAGE = [sys.executable, str(ROOT / "manage.py")]
 POLLER = httpx2.Client(trust_env=False, limits=httpx2.Limits(max_keepalive_connections=0))
 
 
-class Server(Process):
+class ForkedProcess(Process):
+    def spawn(self):
+        environment, log = self.popen_options["env"], self.log_path
+        return Forked(self.command, env=environment, stdout=log, stderr=log)
+
+
+class Server(ForkedProcess):
     def __init__(self, command, log_path, **popen_options):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -27,9 +33,8 @@ class Server(Process):
     def spawn(self):
         # A forked server could not start worker processes of its own.
         if self.command[:3] != [*MANAGE, "serve"] or "--workers" in self.command:
-            return super().spawn()
-        environment, log = self.popen_options["env"], self.log_path
-        return Forked(self.command, env=environment, stdout=log, stderr=log)
+            return Process.spawn(self)
+        return super().spawn()
 
     def is_ready(self):
         try:
@@ -65,10 +70,10 @@ class Installation:
     def serve(self, *arguments, command="serve", **environment):
         return self._start(Server, [*self.command, command, *arguments], environment)
 
-    def celery(self, *arguments, **environment):
+    def celery(self, *arguments, forked=True, **environment):
         """For example `celery("worker", "--pool=threads", REDIS_URL=redis.url)`."""
         command = [sys.executable, "-m", "celery", "-A", "heartwood", *arguments]
-        return self._start(Process, command, environment)
+        return self._start(ForkedProcess if forked else Process, command, environment)
 
     def _start(self, process_class, command, environment):
         log_path = self.log_dir / f"process-{len(self.processes)}.log"

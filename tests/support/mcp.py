@@ -13,7 +13,7 @@ from memory.mcp.catalog import listings
 from memory.mcp.endpoint import Endpoint
 from memory.mcp.server import ERROR_KEY
 from memory.models import Scope
-from tests.support.agents import Agent
+from tests.support.agents import Agent, http_client
 
 CURRENT, PREVIOUS = "2026-07-28", "2025-11-25"
 
@@ -109,5 +109,5 @@ class McpAgent(Agent):
         return httpx2.Response(error.pop("status"), json={"error": error}, headers=headers)
 
     def through(self, server):
-        http = httpx2.Client(base_url=server.url, timeout=120, trust_env=False)
+        http = http_client(server.url)
         return McpAgent(self.secret, self.token, revision=self.revision, send=http.request)

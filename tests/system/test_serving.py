@@ -108,7 +108,7 @@ def test_writes_are_kept_while_the_broker_and_the_worker_are_down(live, agent, r
     assert client.whoami()["pending_embeddings"] == 1
 
     redis.start()
-    live.celery("worker", "--pool=threads", REDIS_URL=redis.url)
+    live.celery("worker", "--pool=threads", forked=False, REDIS_URL=redis.url)
     eventually(lambda: client.whoami()["pending_embeddings"] == 0, "the worker")
     assert ids(client.recall(query="food restrictions")) == [note]
 
