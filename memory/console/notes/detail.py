@@ -37,6 +37,7 @@ def note(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
         "has_expired": current.expires_at is not None and current.expires_at < timezone.now(),
         "successors": rows_for(access, [opened.superseded_by] if opened.superseded_by else []),
         "predecessors": rows_for(access, opened.supersedes),
+        **_neighbours_in_thread(access, opened),
         "caution": caution_about(opened.note),
         "proposal_ids": waiting_on(access, opened.note),
     }
@@ -56,6 +57,17 @@ def revision(request: ConsoleRequest, note_id: UUID, number: int) -> HttpRespons
         **_rendered(request, access, opened.revision),
     }
     return render(request, "console/notes/revision.html", context)
+
+
+def _neighbours_in_thread(access: Access, opened: OpenedNote) -> dict[str, UUID | None]:
+    if not (thread := opened.revision.thread):
+        return {}
+    notes = access.notes().filter(space_id=opened.note.space_id, current__thread=thread)
+    ids = notes.order_by("position").values_list("id", flat=True)
+    return {
+        "earlier_id": ids.filter(position__lt=opened.note.position).last(),
+        "later_id": ids.filter(position__gt=opened.note.position).first(),
+    }
 
 
 def _rendered(

@@ -70,8 +70,9 @@ def test_links_lead_to_their_notes(owner, agent, tmp_path):
 
     (of_several,) = addresses_in(article(owner, "ops/on-call?"))
     assert "Contract" not in of_several
-    choices = addresses_in(owner.console().get(of_several).text)
-    assert {address_of("Oakline's"), address_of("Fernway's")} <= set(choices)
+    choices = owner.console().get(of_several).text
+    assert {address_of("Oakline's"), address_of("Fernway's")} <= set(addresses_in(choices))
+    assert "Clients/Fernway/Contract.md" in choices
 
 
 def test_a_link_to_a_hidden_note_is_like_one_to_no_note(owner, org_admin, team, tmp_path):
@@ -90,6 +91,26 @@ def test_a_link_to_a_hidden_note_is_like_one_to_no_note(owner, org_admin, team, 
 
     assert (article(owner, "Index"), addresses_in(before)) == (before, [])
     assert len(addresses_in(article(org_admin, "Index"))) == 4
+
+
+def test_a_thread_is_read_from_note_to_note_past_hidden_ones(owner, org_admin, team):
+    writer = org_admin.agent(clearance=Level.RESTRICTED)
+    for title, thread, level in [
+        ("One", "t", "internal"),
+        ("Secret", "t", "restricted"),
+        ("Aside", "u", "internal"),
+        ("Two", "t", "internal"),
+    ]:
+        writer.create_note(space="team", body=title, thread=thread, classification=level)
+
+    def steps(title):
+        links = (each for _, each in tags_in(owner.console().get(address_of(title)).text))
+        return {each["rel"]: each["href"] for each in links if each.get("rel") in ("prev", "next")}
+
+    assert (steps("One"), steps("Two")) == (
+        {"next": address_of("Two")},
+        {"prev": address_of("One")},
+    )
 
 
 def test_tasks_are_boxes_that_cannot_be_ticked():
