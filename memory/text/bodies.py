@@ -17,6 +17,10 @@ def title_from(body: str) -> str:
     return line[:DERIVED_TITLE_CHARS].rsplit(" ", 1)[0] + "…"
 
 
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
 def unstorable(text: str) -> str | None:
     """Why this text cannot be stored alike on both databases, if it cannot."""
     if match := _UNSTORABLE.search(text):

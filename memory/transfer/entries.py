@@ -1,5 +1,6 @@
 """Gives a record's keys their meaning: the note that a file or row describes."""
 
+import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -10,7 +11,6 @@ from typing import TypeVar
 from uuid import UUID
 
 from heartwood.errors import Invalid
-from heartwood.unicode import normalized
 from memory.models import NoteClass
 from memory.notes.labels import Labels
 from memory.notes.revisions import MAX_CHARS
@@ -22,6 +22,7 @@ from memory.transfer.formats.records import (
     PROTECTING_KEYS,
     Record,
     Value,
+    keyword,
     plain_key,
     quoted,
 )
@@ -57,17 +58,17 @@ class ImportEntry:
 
     body: str
     title: str
-    note_class: NoteClass | None
+    note_class: NoteClass | None = None
     labels: Labels
-    supersedes: list[str]
-    properties: dict[str, Value]
-    warnings: list[str]
+    supersedes: list[str] = field(default_factory=list)
+    properties: dict[str, Value] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
     # What an export wrote about the note, and the `id` that another program gave it.
-    note_id: UUID | None
-    note_revision: int
-    note_order: int
-    own_id: str
+    note_id: UUID | None = None
+    note_revision: int = 0
+    note_order: int = 0
+    own_id: str = ""
     # Its `source`, if that is only where the file lies now.
     path: str = ""
 
@@ -78,6 +79,8 @@ class ImportEntry:
     # What it came in, and a key that lasts when that is renamed.
     bundle: Bundle = field(default=Bundle(), repr=False)
     inner_place: str = field(default="", repr=False)
+    # Whether its place goes by an ID that no other file can give to something else.
+    is_known_anywhere: bool = False
     # The same file or row as an earlier release read it, if that differs.
     former: "ImportEntry | None" = field(default=None, repr=False)
 
@@ -137,7 +140,7 @@ def entry_from(
         note_id=note_id,
         note_revision=read("note_revision", _count) or 0,
         note_order=read("note_order", _count) or 0,
-        own_id=_own_id(properties),
+        own_id=record.key or _own_id(properties),
     )
 
 
@@ -147,6 +150,12 @@ def format_1_entry(record: Record, order: DateOrder | None) -> ImportEntry | Non
         return entry_from(record.former or record, order, as_format_1=True)
     except Invalid:
         return None
+
+
+def key_of(*parts: object) -> str:
+    """Import records hold these, so the encoding is fixed."""
+    text = "\x00".join(" ".join(part) if isinstance(part, list) else str(part) for part in parts)
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def dates_in(record: Record) -> Iterator[str]:
@@ -186,7 +195,7 @@ def _fits(name: str, value: Value) -> bool:
     except Invalid:
         return False
     choices = _CHOICES.get(name)
-    return not text or (_keyword(text) in choices if choices else len(text) <= MAX_CHARS[name])
+    return not text or (keyword(text) in choices if choices else len(text) <= MAX_CHARS[name])
 
 
 def _without_links(value: Value) -> str:
@@ -267,23 +276,19 @@ def _items(value: Value, *, verbatim: bool) -> list[str]:
     return list(filter(None, items if verbatim else (item.removeprefix("#") for item in items)))
 
 
-def _keyword(text: str) -> str:
-    return normalized("NFKC", text).casefold().removesuffix(".")
-
-
 def _choice(choices: Mapping[str, T]) -> Callable[[str], T]:
     def convert(text: str) -> T:
-        if _keyword(text) not in choices:
+        if keyword(text) not in choices:
             raise Invalid(f"{quoted(text)} is not one of: {', '.join(choices)}.")
-        return choices[_keyword(text)]
+        return choices[keyword(text)]
 
     return convert
 
 
 def _boolean(text: str) -> bool:
-    if _keyword(text) not in BOOLEANS:
+    if keyword(text) not in BOOLEANS:
         raise Invalid(f"{quoted(text)} is neither true nor false.")
-    return BOOLEANS[_keyword(text)]
+    return BOOLEANS[keyword(text)]
 
 
 def _moment(text: str, order: DateOrder | None) -> datetime | None:

@@ -1,6 +1,5 @@
 """Reads an import's files into entries. A bad file or row is reported, and stops no other."""
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,16 +11,25 @@ from memory.text.json_size import MAX_VALUES
 from memory.text.paths import DOCUMENTS
 from memory.transfer.columns import Columns, same_column
 from memory.transfer.documents import document_entry, format_1_document, is_backup
-from memory.transfer.entries import KNOWN_KEYS, ImportEntry, dates_in, entry_from, format_1_entry
+from memory.transfer.entries import (
+    KNOWN_KEYS,
+    ImportEntry,
+    dates_in,
+    entry_from,
+    format_1_entry,
+    key_of,
+)
 from memory.transfer.formats.encodings import check_encoding, decode
 from memory.transfer.formats.front_matter import read_document
 from memory.transfer.formats.json_lines import read_json_lines
 from memory.transfer.formats.moments import DateOrder, order_shown_by
 from memory.transfer.formats.records import BadRow, Record, count_values, quoted
 from memory.transfer.formats.tables import Table, read_table
+from memory.transfer.memories import Holds, as_notes, held_by, is_mem0_table
 from memory.transfer.options import Options
 from memory.transfer.report import ImportReport, Result
 from memory.transfer.sources import MIB, Source
+from memory.transfer.threads import Threads
 
 JSON_LINES = (".jsonl", ".ndjson")
 TABLES = (".csv", ".tsv")
@@ -31,6 +39,8 @@ SUFFIXES = (*DOCUMENTS, *JSON_LINES, *TABLES)
 MAX_DOCUMENT_BYTES = 5 * MIB
 MAX_TABLE_BYTES = 1024 * MIB
 VALUES_A_NOTE = 100
+TURNS_A_PORTION = 2000
+CHARS_A_PORTION = 4 * MIB
 
 _WORD_BEYOND_ASCII = re.compile(r"(?<!\S)[!-~]*+[^\x00-\x7f\s]\S*")
 
@@ -40,21 +50,24 @@ class _Room:
 
     def __init__(self, max_notes: int) -> None:
         self._max_notes = max_notes
-        self._max_values = max(VALUES_A_NOTE * max_notes, MAX_VALUES)
+        self.max_values = max(VALUES_A_NOTE * max_notes, MAX_VALUES)
         self._notes = self._values = 0
 
     def take(self, record: Record | BadRow) -> Record | BadRow:
-        self._notes += 1
-        self._values += count_values(record.fields) if isinstance(record, Record) else 0
+        self.count(values=count_values(record.fields) if isinstance(record, Record) else 0)
+        return record
+
+    def count(self, *, notes: int = 1, values: int = 0) -> None:
+        self._notes += notes
+        self._values += values
         if self._notes > self._max_notes:
             raise TooLarge(
                 f"Nothing was imported. Import at most {self._max_notes:,} notes at a time."
             )
-        if self._values > self._max_values:
+        if self._values > self.max_values:
             raise TooLarge(
-                f"Nothing was imported. Import at most {self._max_values:,} values at a time."
+                f"Nothing was imported. Import at most {self.max_values:,} values at a time."
             )
-        return record
 
 
 def read_portions(
@@ -62,49 +75,76 @@ def read_portions(
 ) -> Iterator[list[ImportEntry]]:
     """An import stores or previews each portion, and lets go of it, before it asks for the next.
 
-    Documents and rows make one portion, since any of them may repeat or supersede another.
+    Conversations come a few at a time. Documents and rows make one portion, the last, since any
+    of them may repeat or supersede another.
     """
-    yield read_entries(sources, user_id=user_id, options=options, report=report)
-
-
-def read_entries(
-    sources: Iterable[Source], *, user_id: UUID, options: Options, report: ImportReport
-) -> list[ImportEntry]:
-    """The entries in the order that they are to be written."""
     if options.encoding:
         check_encoding(options.encoding)
     entries: list[ImportEntry] = []
     room = _Room(options.max_notes)
-    for source in sources:
-        if source.suffix not in SUFFIXES and not source.chosen:
-            report.other_files += 1
-            continue
-        if is_backup(source.name):
-            report.add(Result.SKIPPED, source.name, "It is Logseq's backup of a page.")
-            continue
-        try:
-            text = _text_of(source, options, report)
-            table = _table_in(source, text, report)
-            found = table.rows if table else _records_in(source, text)
-            records = [room.take(each) for each in found]
-        except Invalid as refusal:
-            report.add(Result.FAILED, source.name, refusal.message)
-            continue
-        except OSError as error:
-            report.add(Result.FAILED, source.name, f"It cannot be read: {error.strerror}.")
-            continue
-        if not records:
-            report.add(Result.SKIPPED, source.name, "It holds no note.")
-        columns = _columns_of(table, records, options, report) if table else None
-        entries += _entries_in(source, records, columns, user_id, options, report)
+    threads = Threads(user_id, report, count=room.count)
+    try:
+        for source in sources:
+            holds = held_by(source)
+            if holds is Holds.CHATS:
+                yield from _in_portions(threads.entries_in(source))
+            elif source.suffix not in SUFFIXES and not (source.chosen or holds):
+                report.other_files += 1
+            elif is_backup(source.name):
+                report.add(Result.SKIPPED, source.name, "It is Logseq's backup of a page.")
+            else:
+                entries += _read_file(source, room, user_id, options, report)
+        _check_chosen_columns(options, report)
+    except (Invalid, TooLarge) as refusal:
+        if not report.written:
+            raise
+        cause = refusal.message.removeprefix("Nothing was imported. ")
+        raise type(refusal)(f"It stopped after {report.written:,} notes. {cause}") from None
 
-    _check_chosen_columns(options, report)
     entries = list(_without_repeats(entries, report))
     for entry in entries:
         report.other_keys.update(entry.properties.keys())
         report.undated += "occurred_at" not in entry.labels
     # An export's notes go back in the order written. Any that were added to it follow.
-    return sorted(entries, key=lambda entry: (not entry.note_order, entry.note_order))
+    yield sorted(entries, key=lambda entry: (not entry.note_order, entry.note_order))
+
+
+def _in_portions(turns: Iterable[ImportEntry]) -> Iterator[list[ImportEntry]]:
+    portion, chars = [], 0
+    for turn in turns:
+        portion.append(turn)
+        chars += len(turn.body)
+        if len(portion) >= TURNS_A_PORTION or chars >= CHARS_A_PORTION:
+            yield portion
+            portion, chars = [], 0
+    if portion:
+        yield portion
+
+
+def _read_file(
+    source: Source, room: _Room, user_id: UUID, options: Options, report: ImportReport
+) -> Iterable[ImportEntry]:
+    try:
+        text = _text_of(source, options, report)
+        table = _table_in(source, text, report)
+        found = table.rows if table else _records_in(source, text, room)
+        records = [room.take(each) for each in found]
+    except Invalid as refusal:
+        report.add(Result.FAILED, source.name, refusal.message)
+        return []
+    except OSError as error:
+        report.add(Result.FAILED, source.name, f"It cannot be read: {error.strerror}.")
+        return []
+    if table and not is_mem0_table(table):
+        columns = _columns_of(table, records, options, report)
+    else:
+        columns, rows, records = None, records, []
+        for record in as_notes(rows, source.name, report):
+            records.append(record)
+            room.count(notes=len(records) > len(rows))  # A row may hold many.
+    if not records:
+        report.add(Result.SKIPPED, source.name, "It holds no note.")
+    return _entries_in(source, records, columns, user_id, options, report)
 
 
 def _text_of(source: Source, options: Options, report: ImportReport) -> str:
@@ -156,11 +196,11 @@ def _check_chosen_columns(options: Options, report: ImportReport) -> None:
             )
 
 
-def _records_in(source: Source, text: str) -> Iterator[Record | BadRow]:
+def _records_in(source: Source, text: str, room: _Room) -> Iterator[Record | BadRow]:
     if not text.strip():
         return
     if source.suffix not in DOCUMENTS:
-        yield from read_json_lines(text)
+        yield from read_json_lines(text, room.max_values)
     elif (document := read_document(text)).fields or (document.body or "").strip():
         yield document
 
@@ -179,9 +219,10 @@ def _entries_in(
     alike: Counter[str] = Counter()
     inner_name = source.name.removeprefix(source.wrapper)
     for record in records:
-        where = f"{source.name}, line {record.line}" if record.line else source.name
+        part = record.name or f"line {record.line}"
+        where = f"{source.name}, {part}" if record.line else source.name
         if isinstance(record, BadRow):
-            report.add(Result.FAILED, where, record.cause)
+            report.add(Result.SKIPPED if record.is_skipped else Result.FAILED, where, record.cause)
             continue
         try:
             entry, former = _readings(source, record, columns, order, options)
@@ -192,17 +233,20 @@ def _entries_in(
 
         row = former_row = _row_key(former or entry) if record.line else ""
         if columns and not (entry.note_id or entry.own_id) and (key := columns.key(record)):
-            row = _digest("cells", key, *_context(former or entry))
+            row = key_of("cells", key, *_context(former or entry))
         elif columns:
             # A column of whole numbers comes back from pandas as 1.0, 2.0 and so on.
             row = re.sub(r"^(id [0-9]+)\.0$", r"\1", row)
         alike.update({row, former_row})
         entry.file, entry.where, entry.bundle = source.name, where, source.bundle
-        entry.place = _digest(user_id, source.address, entry.note_id, row, alike[row])
-        entry.inner_place = _digest(user_id, inner_name, entry.note_id, row, alike[row])
+        entry.place = key_of(user_id, source.address, entry.note_id, row, alike[row])
+        entry.inner_place = key_of(user_id, inner_name, entry.note_id, row, alike[row])
+        if record.lasting_key:
+            entry.place = entry.inner_place = key_of(user_id, record.lasting_key)
+            entry.is_known_anywhere = True
         if former and (former_row, _says(former)) != (row, _says(entry)):
             parts = (entry.note_id, former_row, alike[former_row])
-            former.place, entry.former = _digest(user_id, source.address, *parts), former
+            former.place, entry.former = key_of(user_id, source.address, *parts), former
         yield entry
 
 
@@ -226,17 +270,11 @@ def _row_key(entry: ImportEntry) -> str:
     """Rows move, so one is known by its ID, or else by what it says."""
     if entry.note_id or entry.own_id:
         return f"id {entry.note_id or entry.own_id}"
-    return _digest(entry.title, entry.body.split(), *_context(entry))
+    return key_of(entry.title, entry.body.split(), *_context(entry))
 
 
 def _context(entry: ImportEntry) -> list[object]:
     return [entry.labels.get(name) for name in ("thread", "subject", "occurred_at")]
-
-
-def _digest(*parts: object) -> str:
-    """Import records hold these, so the encoding is fixed."""
-    text = "\x00".join(" ".join(part) if isinstance(part, list) else str(part) for part in parts)
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def _without_repeats(entries: list[ImportEntry], report: ImportReport) -> Iterator[ImportEntry]:
@@ -253,13 +291,22 @@ def _without_repeats(entries: list[ImportEntry], report: ImportReport) -> Iterat
             continue
         for entry in (first, *others):
             other = rival if entry is first else first
-            cause = (
-                f"It has the same note_id as {other.where}. Remove that key from the new one."
-                if entry.note_id
-                else "Another file has the same name. Rename one."
-            )
+            cause = "Another file has the same name. Rename one."
+            if entry.note_id:
+                cause = (
+                    f"It has the same note_id as {other.where}. Remove that key from the new one."
+                )
+            elif entry.is_known_anywhere:
+                cause = f"It has the same id as {other.where}. Import only the newer one."
             report.add(Result.FAILED, entry.where, cause)
 
 
 def _says(entry: ImportEntry) -> tuple[object, ...]:
-    return entry.title, entry.body, entry.labels, entry.supersedes, entry.properties
+    return (
+        entry.title,
+        entry.body,
+        entry.note_class,
+        entry.labels,
+        entry.supersedes,
+        entry.properties,
+    )

@@ -37,7 +37,7 @@ from memory.transfer.updating import Update
 MAX_PASSAGES_A_WRITE = 2000
 NOTES_COMPARED_AT_ONCE = 100
 
-# Is told how many more entries were read, and returns what to call as each is done.
+# Is told how many more entries are expected, and returns what to call as each is done.
 Progress = Callable[[int], Callable[[], object]]
 
 
@@ -70,7 +70,7 @@ def carry_out(
 ) -> ImportReport:
     """`shown` has the revision of each note that a preview went by. No other is replaced."""
     for portion in plan.portions:
-        step = progress(len(portion.entries))
+        step = progress(portion.more)
         Importer(plan, portion, run, shown=shown, embedder=embedder, step=step).go()
     embed_later()
     Import.objects.filter(id=run.id).update(counts=plan.report.counts)

@@ -71,7 +71,7 @@ def find_versions(
     versions, records = Versions(bundle_keys), records_among(access, space_id)
     for bundle, inside in bundles.items():
         # An export names its notes itself.
-        inside = [entry for entry in inside if entry.note_id is None]
+        inside = [entry for entry in inside if not (entry.note_id or entry.is_known_anywhere)]
         if bundle.is_folder and choice is not Namesakes.KEEP:
             _judge_folder(versions, access, records, bundle, inside, choice)
         else:

@@ -29,6 +29,8 @@ class Portion:
     entries: list[ImportEntry]
     matches: dict[ImportEntry, Match]
     versions: Versions
+    # By how many notes the import is now thought to be larger than before.
+    more: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,14 +73,17 @@ def plan_import(
     target = access.space_to_write(space)
     options = replace(options, zone=ZoneInfo(access.timezone))
     report, taken, bundle_keys = ImportReport(), set[UUID](), dict[Bundle, str]()
+    foreseen = 0
 
     def portion_of(entries: list[ImportEntry]) -> Portion:
+        nonlocal foreseen
         entries = [entry for entry in entries if _is_storable(entry, report)]
         versions = find_versions(access, target.id, entries, options.namesakes, bundle_keys)
         matches = match_entries(access, target.id, entries, versions.earlier, taken)
         if space is None:
             entries = _without_notes_of_other_spaces(access, entries, matches, report)
-        return Portion(entries=entries, matches=matches, versions=versions)
+        more, foreseen = len(entries) + report.to_come - foreseen, report.to_come
+        return Portion(entries=entries, matches=matches, versions=versions, more=more)
 
     read = read_portions(sources, user_id=membership.user_id, options=options, report=report)
     return Plan(

@@ -22,7 +22,7 @@ SAMPLES = 3
 def preview_import(plan: Plan, progress: Progress = lambda total: lambda: None) -> ImportReport:
     sampler = _Sampler()
     for portion in plan.portions:
-        _Rehearsal(plan, portion, sampler, progress(len(portion.entries))).go()
+        _Rehearsal(plan, portion, sampler, progress(portion.more)).go()
     plan.report.samples = sampler.samples()
     return plan.report
 

@@ -49,6 +49,8 @@ class ImportReport:
     notices: list[Notice] = field(default_factory=list)
     other_files: int = 0
     undated: int = 0
+    # About how many notes the file that is being read has left.
+    to_come: int = 0
     other_keys: Counter[str] = field(default_factory=Counter)
     # The names of the tables' columns, each with the number of tables that have it.
     columns: Counter[str] = field(default_factory=Counter)

@@ -6,10 +6,11 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, NoReturn
 
 from heartwood.errors import Invalid, NotFound, TooLarge
 from heartwood.unicode import normalized
@@ -61,6 +62,9 @@ class Source:
     bundle: Bundle = Bundle()
     # The folder that holds all of an archive, which is often renamed along with it.
     wrapper: str = ""
+    # For a file that is read piece by piece.
+    open: Callable[[], AbstractContextManager[IO[bytes]]] = lambda: _refuse("It cannot be opened.")
+    size: int = 0
 
     @property
     def suffix(self) -> str:
@@ -83,8 +87,12 @@ def _at(path: Path) -> Iterator[Source]:
         with root.open("rb") as file:
             yield from _Unpacker(COMMAND_LIMITS).unpack(file, _readable(path.name), str(root))
     else:
-        read = partial(_read_file, root)
-        yield Source(_readable(path.name), str(root), read, True, Bundle(str(root)))
+        yield replace(_file(_readable(path.name), root), chosen=True, bundle=Bundle(str(root)))
+
+
+def _file(name: str, path: Path) -> Source:
+    read, size = partial(_read_file, path), path.stat().st_size
+    return Source(name, str(path), read, open=lambda: path.open("rb"), size=size)
 
 
 def sources_among(uploads: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Source]:
@@ -94,7 +102,8 @@ def sources_among(uploads: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Source]:
         if name.lower().endswith(".zip"):
             yield from unpacker.unpack(file, _readable(name), address)
         else:
-            yield Source(_readable(name), address, file.read, True, Bundle(address))
+            read, open_ = partial(_read_upload, file), partial(_open_upload, file)
+            yield Source(_readable(name), address, read, True, Bundle(address), open=open_)
 
 
 def _in_folder(root: Path, folder: Path) -> Iterator[Source]:
@@ -108,7 +117,7 @@ def _in_folder(root: Path, folder: Path) -> Iterator[Source]:
                 name, str(path), partial(_refuse, "Links are not followed."), path.is_dir()
             )
         elif path.is_file():
-            yield Source(name, str(path), partial(_read_file, path))
+            yield _file(name, path)
         elif path.is_dir() and os.access(path, os.R_OK | os.X_OK):
             yield from _in_folder(root, path)
         else:
@@ -140,21 +149,35 @@ class _Unpacker:
             wrapper = _readable(min(tops)) if len(tops) == 1 and min(tops).endswith("/") else ""
             bundle = Bundle(address, is_archive=True)
             for path, member in sorted(members, key=lambda pair: _natural_order(pair[0])):
-                read = partial(self._read, archive, member)
-                yield Source(_readable(path), f"{address}/{path}", read, False, bundle, wrapper)
+                yield Source(
+                    _readable(path),
+                    f"{address}/{path}",
+                    partial(self._read, archive, member),
+                    bundle=bundle,
+                    wrapper=wrapper,
+                    open=partial(self._open, archive, member, member.file_size),
+                    size=member.file_size,
+                )
 
     def _read(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, most: int) -> bytes:
+        size = min(most, member.file_size + 1)
+        with self._open(archive, member, size) as file:
+            return file.read(size)
+
+    @contextmanager
+    def _open(
+        self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int
+    ) -> Iterator[IO[bytes]]:
         if member.flag_bits & 1:
             raise Invalid("It is encrypted.")
         # Python unpacks the other methods without any bound.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Invalid("It is compressed by an unusual method. Make the archive with Deflate.")
         # No more than the declared size is unpacked, even if the archive lies about it.
-        size = min(most, member.file_size + 1)
         self._count(size=size)
         try:
             with archive.open(member) as file:
-                return file.read(size)
+                yield file
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError):
             raise Invalid("It is damaged in the archive.") from None
 
@@ -184,7 +207,17 @@ def _read_file(path: Path, most: int) -> bytes:
         return file.read(min(most, path.stat().st_size) if path.is_file() else most)
 
 
-def _refuse(cause: str, most: int) -> bytes:
+def _read_upload(file: IO[bytes], most: int) -> bytes:
+    file.seek(0)
+    return file.read(most)
+
+
+def _open_upload(file: IO[bytes]) -> AbstractContextManager[IO[bytes]]:
+    file.seek(0)
+    return nullcontext(file)
+
+
+def _refuse(cause: str, most: int = 0) -> NoReturn:
     raise Invalid(cause)
 
 

@@ -96,7 +96,7 @@ class Update:
         if current.protected and given.get("protected") is False:
             kept.append("The note stays protected.")
         warnings = [f"{each} An import never lowers protection: use the console." for each in kept]
-        if self.entry.note_class not in (None, self.note.note_class):
+        if all(x.note_class not in (None, self.note.note_class) for x in readings(self.entry)):
             warnings.append(f"The class stays {self.note.note_class}, because it never changes.")
         if self._gives("supersedes") and set(self._seen_links(current)) - set(self.links):
             warnings.append("The note still supersedes another. Remove that link in the console.")

@@ -141,7 +141,7 @@ class Command(HeartwoodCommand):
         self.stdout.write(f"{verb} into {space}: {counts}.")
         if keys := [quoted(key) for key, _ in report.other_keys.most_common()]:
             more = f" and {len(keys) - KEYS_SHOWN} more" if len(keys) > KEYS_SHOWN else ""
-            self.stdout.write(f"Kept, but not as labels: {', '.join(keys[:KEYS_SHOWN])}{more}.")
+            self.stdout.write(f"Kept as properties: {', '.join(keys[:KEYS_SHOWN])}{more}.")
         if undated := report.undated:
             notes = (
                 "1 note has no date, and is"

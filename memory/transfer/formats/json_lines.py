@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from memory.text.json_size import has_more_values
+from memory.text.json_size import MAX_VALUES, has_more_values
 from memory.transfer.formats.records import (
     MAX_DEPTH,
     BadRow,
@@ -19,13 +19,16 @@ from memory.transfer.formats.records import (
 # Room for a note of the largest size with every character escaped.
 MAX_ROW_CHARS = 7 * 2**20
 
+# An object that holds other systems' memories may be larger than any row.
+_LIST = re.compile(r'"(?:results|memories|entities)"\s*:\s*\[')
 # Between objects: white space, an array's punctuation, the marks of joined files, and comments.
 _BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]++|(?://|#)[^\n]*+)*+")
 _NEXT_OBJECT = re.compile(r"\n[^\S\n]{0,8}(?=\{)")
 
 
-def read_json_lines(text: str) -> Iterator[Record | BadRow]:
+def read_json_lines(text: str, most_values: int = MAX_VALUES) -> Iterator[Record | BadRow]:
     text = unfenced(with_plain_newlines(text))
+    has_room = bool(_LIST.search(text)) and not has_more_values(text, most_values)
     decoder = json.JSONDecoder(
         object_pairs_hook=_without_repeats,
         parse_float=number_or_text,
@@ -37,7 +40,7 @@ def read_json_lines(text: str) -> Iterator[Record | BadRow]:
     while (start := _skip_separators(text, start)) < len(text):
         line, counted = line + text.count("\n", counted, start), start
         try:
-            value, start = _decode_at(decoder, text, start)
+            value, start = _decode_at(decoder, text, start, has_room=has_room)
         except (ValueError, RecursionError) as error:
             yield BadRow(line, _cause(error))
             start = _after_bad_row(text, start)
@@ -51,7 +54,9 @@ def read_json_lines(text: str) -> Iterator[Record | BadRow]:
             yield Record(value, line=line)
 
 
-def _decode_at(decoder: json.JSONDecoder, text: str, start: int) -> tuple[Value, int]:
+def _decode_at(
+    decoder: json.JSONDecoder, text: str, start: int, *, has_room: bool
+) -> tuple[Value, int]:
     """An error costs as much as the text before it is long, so the decoder gets only a piece."""
     size = 4096
     while True:
@@ -63,7 +68,9 @@ def _decode_at(decoder: json.JSONDecoder, text: str, start: int) -> tuple[Value,
             if len(piece) < size or "\n" in piece[error.pos :]:
                 raise
             if size > MAX_ROW_CHARS or has_more_values(piece):
-                raise ValueError("It is too large to be a note.") from None
+                if has_room and _LIST.search(piece):
+                    return decoder.raw_decode(text, start)
+                raise ValueError("It is too large to be a note, or a list of them.") from None
             size = min(4 * size, size + 2**20)
         else:
             return value, start + length

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from heartwood.unicode import normalized
+
 Value: TypeAlias = str | int | float | bool | list["Value"] | dict[str, "Value"] | None
 
 MAX_DEPTH = 20
@@ -26,12 +28,19 @@ class Record:
     line: int | None = None
     # What format 1 made of the same file, if that was less.
     former: "Record | None" = None
+    # For a row that shares its line: what the report calls it.
+    name: str = ""
+    # What tells it from the other rows of its file, or from those of any file.
+    key: str = ""
+    lasting_key: str = ""
 
 
 @dataclass(frozen=True)
 class BadRow:
     line: int
     cause: str
+    name: str = ""
+    is_skipped: bool = False
 
 
 def count_values(value: Value) -> int:
@@ -43,6 +52,10 @@ def count_values(value: Value) -> int:
 def plain_key(key: str) -> str:
     """Makes one key of `occurred_at`, `Occurred At` and `occurredAt`."""
     return "".join(filter(str.isalnum, key.casefold()))
+
+
+def keyword(text: str) -> str:
+    return normalized("NFKC", text).casefold().removesuffix(".")
 
 
 def number_or_text(spelling: str) -> int | float | str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.core.management import CommandError, call_command
 
 from memory.models import Note
+from memory.transfer.files import read_portions
 
 LABELS = (
     *("title", "body", "properties", "kind", "category", "tags", "classification"),
@@ -45,6 +46,10 @@ def export_notes(person, path, *arguments):
     done = run("export_notes", person, path, *arguments)
     assert not done.failure
     return path
+
+
+def read_entries(sources, **how):
+    return [entry for portion in read_portions(sources, **how) for entry in portion]
 
 
 def save(folder, files):

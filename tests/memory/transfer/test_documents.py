@@ -4,11 +4,11 @@ from uuid import uuid4
 
 import pytest
 
-from memory.transfer.files import read_entries
 from memory.transfer.formats.moments import DateOrder
 from memory.transfer.options import Options
 from memory.transfer.report import ImportReport
 from memory.transfer.sources import Source
+from tests.memory.transfer.support import read_entries
 
 pytestmark = pytest.mark.any_database
 

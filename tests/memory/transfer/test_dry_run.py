@@ -8,8 +8,7 @@ import pytest
 from audit.models import Entry
 from memory.models import Import, ImportRecord, Note, Revision
 from memory.transfer import plans
-from memory.transfer.files import read_entries
-from tests.memory.transfer.support import contents, import_notes, save, titled
+from tests.memory.transfer.support import contents, import_notes, read_entries, save, titled
 
 pytestmark = pytest.mark.any_database
 

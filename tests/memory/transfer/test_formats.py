@@ -16,12 +16,12 @@ from hypothesis import strategies as st
 from heartwood.classification import Level
 from heartwood.errors import Invalid
 from memory.transfer.file_names import FileNames
-from memory.transfer.files import read_entries
 from memory.transfer.formats.front_matter import read_document, write_document
 from memory.transfer.formats.moments import DateOrder, read_moment
 from memory.transfer.options import Options
 from memory.transfer.report import ImportReport
 from memory.transfer.sources import sources_among
+from tests.memory.transfer.support import read_entries
 
 pytestmark = pytest.mark.any_database
 

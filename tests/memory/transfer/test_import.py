@@ -33,7 +33,7 @@ def test_a_folder_is_imported_as_the_member_and_left_embedded(owner, agent, vaul
     done = import_notes(owner, vault)
 
     assert (done.counts, done.failure, done.err) == ({"created": 6}, "", "")
-    assert "Kept, but not as labels: 'owner'." in done.out
+    assert "Kept as properties: 'owner'." in done.out
     assert "Left out 1 file" in done.out
     assert agent.whoami()["pending_embeddings"] == 0
     note = agent.get_note(title="Retry policy")
