@@ -10,8 +10,6 @@ from memory.console.notes.markdown import render_markdown
 from tests.memory.console.test_note_text import tags_in
 from tests.memory.transfer.support import import_notes, save, titled
 
-pytestmark = pytest.mark.any_database
-
 LINKS = {
     "[[halvorsen]]": "Notes",
     "[[Halvorsen#Opening hours|when]]": "Notes",
@@ -75,6 +73,7 @@ def test_links_lead_to_their_notes(owner, agent, tmp_path):
     assert "Clients/Fernway/Contract.md" in choices
 
 
+@pytest.mark.any_database
 def test_a_link_to_a_hidden_note_is_like_one_to_no_note(owner, org_admin, team, tmp_path):
     owner.agent().create_note(
         space="team",
@@ -93,6 +92,7 @@ def test_a_link_to_a_hidden_note_is_like_one_to_no_note(owner, org_admin, team, 
     assert len(addresses_in(article(org_admin, "Index"))) == 4
 
 
+@pytest.mark.any_database
 def test_a_thread_is_read_from_note_to_note_past_hidden_ones(owner, org_admin, team):
     writer = org_admin.agent(clearance=Level.RESTRICTED)
     for title, thread, level in [
@@ -113,6 +113,7 @@ def test_a_thread_is_read_from_note_to_note_past_hidden_ones(owner, org_admin, t
     )
 
 
+@pytest.mark.any_database
 def test_tasks_are_boxes_that_cannot_be_ticked():
     html = render_markdown("- [ ] Order\n- [x] Pay\n- [link](https://example.com)")
 
@@ -132,11 +133,13 @@ def test_tasks_are_boxes_that_cannot_be_ticked():
         ("[Terms](files/terms.pdf)", "Terms"),
     ],
 )
+@pytest.mark.any_database
 def test_an_attachment_says_that_it_was_not_imported(body, name):
     assert render_markdown(body).strip() == (
         f'<p><span class="attachment">{name} <small>attachment not imported</small></span></p>'
     )
 
 
+@pytest.mark.any_database
 def test_brackets_in_code_stay_text():
     assert [tag for tag, _ in tags_in(render_markdown("`[[a]]` \\[[b]]"))] == ["p", "code"]
