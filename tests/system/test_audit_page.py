@@ -97,9 +97,10 @@ def test_the_demo_fills_every_panel_and_the_history_works(browse, owner):
     expect(page.get_by_role("region", name="Frequent")).to_contain_text("Pinned")
 
     lines = page.locator(".line")
-    for place in (0, 4):
-        lines.nth(place).locator("summary").click()
-    expect(lines.first.get_by_role("link", name="Deploying to production")).to_be_visible()
+    deploy = lines.filter(has_text="How do I deploy to production?").first
+    for line in (deploy, lines.nth(5)):
+        line.locator("summary").click()
+    expect(deploy.get_by_role("link", name="Deploying to production")).to_be_visible()
     screenshot(page, "audit")
     page.get_by_role("link", name="Show older calls").click()
     expect(lines).to_have_count(30)

@@ -35,7 +35,7 @@ def test_a_member_pins_arranges_and_previews(browse, org_admin, team):
     expect(page.locator("#suggestions .item")).to_have_count(1)
     page.get_by_label("Set to pin it in").fill("Basics")
     page.get_by_role("button", name="Pin: Escalation contacts").click()
-    expect(page.get_by_text("Pinned to personal. Your agents will load it")).to_be_visible()
+    expect(page.get_by_text("Pinned to personal. It is protected.")).to_be_visible()
     page.wait_for_load_state()
     page.get_by_role("button", name="Move up: Escalation contacts").click()
     expect(page.get_by_role("button", name="Move up: Escalation contacts")).to_be_disabled()
