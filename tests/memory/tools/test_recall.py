@@ -39,9 +39,6 @@ def test_a_fact_is_found_by_meaning_as_soon_as_it_is_written(agent):
         "brought_along": False,
         "ranker": "local",
         "decision_id": None,
-        "written_by": {"agent": "assistant", "user": "owner"},
-        "source": "",
-        "flags": [],
     }
 
 
