@@ -49,7 +49,7 @@ def examples_of(facts: Facts) -> Iterator[Example]:
         nearest = np.argsort(-row)[1 : NEIGHBOURS + 1]
         for place, near in zip(nearest, nearness(row[nearest], cosines[nearest]), strict=True):
             if ((newer := texts[place]), older) not in changes:
-                signs = signs_of(Statement.of(older), Statement.of(newer), near)
+                signs = signs_of(Statement(older), Statement(newer), near)
                 yield Example(older, older in unchanged, (older, newer) in changes, signs)
 
 

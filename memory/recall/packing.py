@@ -20,7 +20,7 @@ LATER_ROOM = Room(usual=100, at_most=160)
 # up to this part of its budget.
 RIVAL_SHARE = 0.9
 PADDED_PART = 3
-# A guessed replacement takes a place only from a note below this share of the best score.
+# A match below this share of the best score is weak. Only such a one gives way to a guess.
 WEAK_SHARE = 0.6
 
 

@@ -32,7 +32,7 @@ class Fact:
 
     @cached_property
     def statement(self) -> Statement:
-        return Statement.of(self.text)
+        return Statement(self.text)
 
 
 @dataclass(frozen=True)

@@ -73,9 +73,9 @@ def odds_of(older: Statement, newer: Statement, near: Nearness) -> float:
     return odds
 
 
-def best_odds(near: Nearness) -> float:
-    """The most that any wording could make of it. It saves reading most neighbours."""
-    odds = _weighted(_signs_in_vectors(near)) + _MOST_FROM_WORDS
+def best_odds(near: Nearness, *, tells_of_change: bool = True) -> float:
+    """The most that such a wording could make of it. It saves reading most neighbours."""
+    odds = _weighted(_signs_in_vectors(near)) + _MOST_FROM_WORDS[tells_of_change]
     return max(odds, LIKELY) if _may_be_a_version(near) else odds
 
 
@@ -91,6 +91,11 @@ def _weighted(signs: dict[str, float]) -> float:
     return WEIGHTS["bias"] + sum(WEIGHTS[name] * value for name, value in signs.items())
 
 
-_MOST_FROM_WORDS = sum(
-    max(weight, 0) for name, weight in WEIGHTS.items() if name not in ("bias", *Nearness._fields)
-)
+def _most_without(*names: str) -> float:
+    return sum(max(WEIGHTS[name], 0) for name in WEIGHTS.keys() - {"bias", *names})
+
+
+_MOST_FROM_WORDS = {
+    True: _most_without(*Nearness._fields),
+    False: _most_without(*Nearness._fields, "tells_of_change", "names_the_old"),
+}

@@ -19,8 +19,9 @@ from memory.index.postings import Rows, highest
 from memory.index.profiles import Profile
 from memory.index.table import Floats, Mask, NoteTable
 from memory.recall.outcomes import POSSIBLY_OUTDATED, Candidate, Scored
+from memory.recall.packing import WEAK_SHARE
 from memory.recall.pairs import Fact, Pair, pair_of, unsettled
-from memory.recall.question import Question
+from memory.recall.question import Effort, Question
 from memory.recall.ranking import shortlist_size
 from memory.recall.replacement import NEIGHBOURS, POSSIBLE, Nearness, best_odds, nearness
 
@@ -57,6 +58,10 @@ def find_suspects(
     if not corpus.has_facts:
         return []
     eligible = [each for each in ranked if each.reason is None][: shortlist_size(question)]
+    if eligible and question.effort is Effort.NORMAL:
+        # To compare the weak matches too would cost several times as much, and bring padding.
+        weak = WEAK_SHARE * eligible[0].score
+        eligible = [eligible[0], *(each for each in eligible[1:] if each.score >= weak)]
     if not any(corpus.facts.item(each.row) for each in eligible):
         return []
     as_of = question.filters.as_of
@@ -142,7 +147,11 @@ def _pairs(fetched: list[Candidate], suspects: list[Suspect], notes: NoteTable) 
     }
     for older, newer, near, least_odds in suspects:
         # Either may have been erased a moment ago.
-        if older in facts and newer in facts and _may_cast_doubt(by_row[newer], by_row[older]):
+        if not (
+            older in facts and newer in facts and _may_cast_doubt(by_row[newer], by_row[older])
+        ):
+            continue
+        if best_odds(near, tells_of_change=facts[newer].statement.tells_of_change) >= least_odds:
             pair = pair_of(facts[older], facts[newer], near)
             if pair and not pair.is_duplicate and pair.odds >= least_odds:
                 yield pair

@@ -4,8 +4,7 @@ The lists are English. In other languages only numbers, names and shared words a
 """
 
 import re
-from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
 
 from memory.text.calendar import MONTHS, NUMBERS, WEEKDAYS
 from memory.text.keywords import fold, stem, term_key
@@ -57,26 +56,28 @@ _WORD = re.compile(r"\w+(?:[-.:,]\w+)*[+#]*")
 _APOSTROPHE = re.compile(r"['’](?:s\b)?")
 
 
-@dataclass(slots=True)
 class Statement:
-    words: list[str]
-    stems: list[str]  # Of the words that carry its meaning.
-    names: set[str]
-    kinds_of_value: set[str]
-    tells_of_change: bool
+    """Most pairs are ruled out by `tells_of_change` alone, so the rest is worked out on demand."""
 
-    @classmethod
-    def of(cls, text: str) -> Self:
-        spelled = _WORD.findall(_APOSTROPHE.sub("", text))
-        words = list(map(fold, spelled))
-        return cls(
-            words=words,
-            stems=[stem(word) for word in words if word not in STOP_WORDS],
-            names={fold(word) for word in spelled[1:] if word != word.lower()},
-            kinds_of_value=set(filter(None, map(_kind_of_value, words))),
-            tells_of_change=not _CHANGE_WORDS.isdisjoint(words)
-            or bool(_CHANGE_PHRASE.search(" ".join(words))),
+    def __init__(self, text: str) -> None:
+        self._spelled = _WORD.findall(_APOSTROPHE.sub("", text))
+        self.words = fold(" ".join(self._spelled)).split()
+        self.tells_of_change = not _CHANGE_WORDS.isdisjoint(self.words) or bool(
+            _CHANGE_PHRASE.search(" ".join(self.words))
         )
+
+    @cached_property
+    def stems(self) -> list[str]:
+        """Of the words that carry its meaning."""
+        return [stem(word) for word in self.words if word not in STOP_WORDS]
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {fold(word) for word in self._spelled[1:] if word != word.lower()}
+
+    @cached_property
+    def kinds_of_value(self) -> set[str]:
+        return set(filter(None, map(_kind_of_value, self.words)))
 
 
 def _kind_of_value(word: str) -> str | None:

@@ -64,6 +64,18 @@ def test_a_limit_holds_and_the_reply_names_the_newer_fact(agent, limit, reason):
 
 
 @pytest.mark.any_database
+def test_only_a_careful_recall_compares_its_weak_matches(agent):
+    fifteen, sixteen = remember(agent, FIFTEEN), remember(agent, SIXTEEN)
+    answer = remember(agent, "Backups of the orders database are kept in Frankfurt.")
+    query = "Where are the database backups kept?"
+
+    reply = agent.recall(query=query)
+
+    assert (ids(reply)[0], fifteen in ids(reply), outdated(reply)) == (answer, True, {})
+    assert outdated(agent.recall(query=query, effort="careful")) == {fifteen: sixteen}
+
+
+@pytest.mark.any_database
 def test_newer_means_by_when_it_occurred(agent):
     sixteen = remember(agent, SIXTEEN, occurred_at=days_ago(2))
     fifteen = remember(agent, FIFTEEN, occurred_at=days_ago(9))
