@@ -29,8 +29,8 @@ from memory.recall.replacement import NEIGHBOURS, POSSIBLE, Nearness, best_odds,
 FACTS_COMPARED = 256
 # To miss a change to the very answer costs more than a needless sentence. So a recall's best match
 # brings along its likeliest replacements on lower odds than a flag takes.
-GUESSES = 2
-WORTH_A_GUESS = -2.5
+GUESSES = 3
+WORTH_A_GUESS = -3.0
 NEIGHBOURS_FOR_A_GUESS = 16
 PLANTED_FLAGS = frozenset({"instruction", "hidden_characters"})
 
