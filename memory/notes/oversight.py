@@ -12,6 +12,7 @@ from memory.access import Access
 from memory.flags import NONE
 from memory.models import Concern, Note, Proposal, ReviewMode, Revision
 from memory.notes.idempotency import IdempotencyKey
+from memory.notes.lineage import lineage_of, stand_ins
 
 
 @dataclass(kw_only=True)
@@ -72,28 +73,26 @@ def flag(access: Access, note: Note, *, raised: Concern = NONE, lapsed: Concern 
 
 
 def _look_at_targets(access: Access, writes: Sequence[Write]) -> None:
-    affected = {note_id for write in writes for note_id in write.affected}
-    states = {
-        note_id: (number, is_protected)
-        for batch in batches(affected)
-        for note_id, number, is_protected in access.notes()
-        .filter(id__in=batch)
-        .values_list("id", "current__number", "current__protected")
-    }
-    of_others = _of_others(access, states)
+    """A successor is guarded as its predecessor is, or taking a note's place would free it."""
+    lineage = lineage_of(access, {note_id for write in writes for note_id in write.affected})
+    of_others = _of_others(access, lineage)
+    in_place_of_others = stand_ins(lineage, of_others)
+    # A pin follows a repeat. Any other successor has a label of its own, which a person may lift.
+    protected = [note_id for note_id, note in lineage.items() if note.protected]
+    in_place_of_protected = stand_ins(lineage, protected, in_same_words=True)
     for write in writes:
-        for note_id in filter(states.__contains__, write.affected):
-            write.targets[note_id], is_protected = states[note_id]
-            if is_protected:
+        for note_id in filter(lineage.__contains__, write.affected):
+            write.targets[note_id] = lineage[note_id].number
+            if (write.action, note_id) == (Proposal.Action.DELETE, write.revision.note_id):
+                # This only gives its predecessors their place back.
+                write.concerns |= Concern.PROTECTED if lineage[note_id].protected else NONE
+                write.concerns |= Concern.DELETES_OTHERS_NOTE if note_id in of_others else NONE
+                continue
+            if original := in_place_of_protected.get(note_id):
+                write.targets[original] = lineage[original].number
                 write.concerns |= Concern.PROTECTED
-            if note_id in of_others:
-                deletes = (write.action, note_id) == (
-                    Proposal.Action.DELETE,
-                    write.revision.note_id,
-                )
-                write.concerns |= (
-                    Concern.DELETES_OTHERS_NOTE if deletes else Concern.CHANGES_OTHERS_NOTE
-                )
+            if note_id in in_place_of_others:
+                write.concerns |= Concern.CHANGES_OTHERS_NOTE
 
 
 def _of_others(access: Access, note_ids: Collection[UUID]) -> set[UUID]:

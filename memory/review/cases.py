@@ -76,8 +76,7 @@ class Case:
             outcome.classification = max(outcome.classification, current.classification)
             outcome.personal_data |= current.personal_data
         # Or else superseding a note would be the way to take its protection off.
-        retired = [note for note in self.others if str(note.id) in outcome.supersedes]
-        outcome.protected |= any(note.current.protected for note in retired)
+        outcome.protected |= any(note.current.protected for note in self.others)
         return outcome
 
 

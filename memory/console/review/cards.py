@@ -44,7 +44,7 @@ def listed_card(access: Access, case: Case) -> Card:
 
 def _card(access: Access, case: Case, changes: dict[str, Any] | None) -> Card:
     proposal = case.proposal
-    labels = labels_in_words(access, proposal) if case.note is None else {}
+    labels = labels_in_words(access, case.outcome) if case.note is None else {}
     return Card(
         case=case,
         space=access.space_by_id(proposal.space_id).slug,

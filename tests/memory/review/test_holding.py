@@ -1,16 +1,19 @@
 """Which of an agent's writes wait, which are flagged, and what the agent is told."""
 
 import json
+from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
+from django.utils import timezone
 
 from heartwood.errors import Forbidden
 from memory.accounts.spaces import set_review
 from memory.models import Note, Proposal, ReviewMode, Revision
+from memory.notes import lineage
 from memory.review import proposing
 from tests.audit.chain.chains import run
-from tests.memory.review.support import POISON, POLICY, decide, hidden, review, write
+from tests.memory.review.support import POISON, POLICY, change, decide, hidden, review, write
 from tests.support.mcp import McpAgent
 from tests.support.replies import days_ago
 
@@ -55,6 +58,69 @@ def test_with_review_off_each_is_stored_and_flagged(agent, teammate, team):
 
         assert (reply["status"], reply["proposal_id"]) == ("stored", None), way
         assert Note.objects.filter(flagged_by=agent.token).count() == before + 1, way
+
+
+@pytest.fixture
+def repeated(agent, teammate, team, monkeypatch):
+    """A teammate's fact, and the note that stands for it once the agent has said it daily."""
+    fact = {"fact": "Deploys need two approvals.", "space": "team"}
+    first = teammate.agent().remember_about_project(**fact)["note_id"]
+    monkeypatch.setattr(lineage, "MAX_REWORDINGS", 3)
+    for _ in range(4):
+        later = timezone.now() + timedelta(days=1)
+        monkeypatch.setattr(timezone, "now", lambda later=later: later)
+        last = agent.remember_about_project(**fact)["note_id"]
+    assert last != first
+    assert not Note.objects.exclude(flags=0).exists()
+    return first, last
+
+
+@pytest.mark.parametrize("guard", ["protection", "review"])
+def test_repeating_a_fact_does_not_make_it_the_agents_own(guard, repeated, agent, teammate, team):
+    first, last = repeated
+    change(teammate, first, labels={"protected": guard == "protection"})
+    review(team, "risky" if guard == "review" else "off")
+
+    for way in WAYS.keys() - {"delete"}:
+        assert WAYS[way](agent, last)["status"] == "pending", way
+    assert agent.delete_note(note_id=last)["status"] == "stored", "The one before it is back."
+
+
+@pytest.mark.any_database
+def test_rewriting_a_repeat_of_someone_elses_fact_is_flagged(repeated, agent):
+    WAYS["append"](agent, repeated[1])
+
+    assert agent.get_note(note_id=repeated[1])["flags"] == ["changes_others_note"]
+
+
+@pytest.mark.any_database
+def test_a_repeat_inherits_protection_when_its_change_is_approved(repeated, agent, teammate):
+    first, last = repeated
+    change(teammate, first, labels={"protected": True})
+
+    decide(teammate, "approve", WAYS["append"](agent, last))
+
+    assert agent.get_note(note_id=last)["protected"]
+
+
+@pytest.mark.any_database
+def test_one_approval_does_not_hand_a_colleagues_note_to_the_agent(agent, teammate, team):
+    review(team, "risky")
+    successor = WAYS["supersede"](agent, write(teammate))
+    assert "Approved 1" in decide(teammate, "approve", successor).text
+
+    for way in ("append", "supersede"):
+        assert WAYS[way](agent, successor["note_id"])["status"] == "pending", way
+
+
+@pytest.mark.any_database
+def test_a_person_can_lift_the_protection_that_a_successor_inherited(agent, teammate, team):
+    successor = WAYS["supersede"](agent, write(teammate, protected=True))
+    decide(teammate, "approve", successor)
+
+    change(teammate, successor["note_id"], labels={"protected": False})
+
+    assert WAYS["append"](agent, successor["note_id"])["status"] == "stored"
 
 
 @pytest.mark.any_database
