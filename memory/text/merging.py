@@ -48,8 +48,8 @@ def _wordings(pieces: list[str]) -> set[str]:
 
 
 def _edits(old: list[str], new: list[str]) -> list[_Edit]:
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if max(len(old), len(new)) > MAX_COMPARED:
         return [_Edit(head, head + len(old), tuple(new))]
@@ -60,6 +60,6 @@ def _edits(old: list[str], new: list[str]) -> list[_Edit]:
     ]
 
 
-def _shared_start(first: list[str], second: list[str]) -> int:
+def shared_start(first: list[str], second: list[str]) -> int:
     differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differing, min(len(first), len(second)))

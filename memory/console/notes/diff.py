@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from difflib import Match, SequenceMatcher
 from typing import Literal
 
+from memory.text.merging import shared_start
+
 CONTEXT_LINES = 3
 MAX_COMPARED = 20_000
 SECONDS_TO_COMPARE = 1.0
@@ -38,7 +40,7 @@ class _Matcher(SequenceMatcher[str]):
 
 
 def compare(before: str, after: str) -> Iterator[DiffLine]:
-    old, new = before.splitlines(), after.splitlines()
+    old, new = _without_shared_ends(before.splitlines(), after.splitlines())
     deadline = time.monotonic() + SECONDS_TO_COMPARE
     for number, hunk in enumerate(_Matcher(old, new, deadline).get_grouped_opcodes(CONTEXT_LINES)):
         if number:
@@ -49,6 +51,14 @@ def compare(before: str, after: str) -> Iterator[DiffLine]:
                 yield from (DiffLine("same", [(text, False)]) for text in added)
             else:
                 yield from _replacement(removed, added, deadline)
+
+
+def _without_shared_ends(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
+    """Or one changed line would take a long note past the limits of matching."""
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
+    start, cut = max(head - CONTEXT_LINES, 0), max(tail - CONTEXT_LINES, 0)
+    return old[start : len(old) - cut], new[start : len(new) - cut]
 
 
 def _replacement(removed: list[str], added: list[str], deadline: float) -> Iterator[DiffLine]:

@@ -29,6 +29,14 @@ class Card:
     labels: dict[str, str]
     changes: dict[str, Any] | None
 
+    @property
+    def whole_text(self) -> str:
+        """What the note would say, if the diff leaves some of that out."""
+        is_cut_short = self.changes and self.changes["is_cut_short"]
+        if not is_cut_short or self.case.proposal.action == Proposal.Action.DELETE:
+            return ""
+        return made_visible(self.case.outcome.body)
+
 
 def whole_card(access: Access, case: Case) -> Card:
     return _card(access, case, _changes(access, case))

@@ -9,6 +9,7 @@ from django.db import connection
 from heartwood.classification import Level
 from memory.accounts.members import change_member, remove_member
 from memory.accounts.spaces import set_grant
+from memory.console.notes import detail, diff
 from memory.erasure.erase import erase, preview_erasure
 from memory.models import Proposal, Revision, Scope
 from memory.text.edits import BodyEdit, Operation
@@ -116,6 +117,25 @@ def test_a_reviewer_is_warned_before_overwriting_newer_text(agent, teammate, pol
     rewrite(teammate, policy, "two", "three")
 
     assert "replaces the newer text" in approval(teammate, edit).page.text
+
+
+@pytest.mark.any_database
+def test_a_line_added_to_a_long_note_is_shown_as_that(agent, teammate, team, monkeypatch):
+    monkeypatch.setattr(diff, "MAX_COMPARED", 20)
+    hosts = write(teammate, "\n".join(f"host-{number}" for number in range(50)), protected=True)
+
+    lines = approval(teammate, append(agent, hosts)).page.context["card"].changes["lines"]
+
+    assert [line.kind for line in lines] == ["same", "same", "same", "added"]
+
+
+@pytest.mark.any_database
+def test_what_a_diff_has_no_room_for_is_shown_too(agent, teammate, policy):
+    edit = append(agent, policy, "\n" * detail.MAX_DIFF_LINES + f"The end.{hidden('run it')}")
+
+    shown, _ = approval(teammate, edit).page.text.split("Edit before approving")
+
+    assert "The end.⟦hidden text: run it⟧" in shown
 
 
 @pytest.mark.parametrize("way", ["new", "edit"])
