@@ -14,7 +14,7 @@ from heartwood.errors import NotFound, Stale
 from memory import events
 from memory.access import Access
 from memory.models import Note, Proposal, Revision
-from memory.text.merging import merged
+from memory.text.merging import merged, with_added_lines
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ class Case:
     def _merged_body(self) -> str | None:
         if not (self.note and self.base):
             return self.proposal.body
-        return merged(self.base.body, self.note.current.body, self.proposal.body)
+        texts = self.base.body, self.note.current.body, self.proposal.body
+        return merged(*texts) or with_added_lines(*texts)
 
     @property
     def overwrites(self) -> bool:

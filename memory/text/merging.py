@@ -5,6 +5,8 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from memory.text.edits import BodyEdit, Operation
+
 # A piece starts with what separates it from the last, so that appending changes no earlier one.
 _BETWEEN_PIECES = re.compile(r"(?=\r\n)|(?<!\r)(?=\n)|(?<=[.!?])(?= )")
 _FIRST_SEPARATOR = re.compile(r"\A(?:\r?\n| )")
@@ -37,6 +39,16 @@ def merged(base: str, ours: str, theirs: str) -> str | None:
     if deleted & _wordings(result):
         return None
     return _FIRST_SEPARATOR.sub("", "".join(result))
+
+
+def with_added_lines(base: str, ours: str, theirs: str) -> str | None:
+    """If `theirs` only appends or prepends to `base`, `ours` with the same done to it."""
+    additions = {
+        Operation.APPEND: theirs.removeprefix(base),
+        Operation.PREPEND: theirs.removesuffix(base),
+    }
+    edits = (BodyEdit(operation, content) for operation, content in additions.items())
+    return next((edit.apply(ours) for edit in edits if edit.apply(base) == theirs), None)
 
 
 def _pieces(text: str) -> list[str]:

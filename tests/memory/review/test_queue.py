@@ -138,6 +138,23 @@ def test_what_a_diff_has_no_room_for_is_shown_too(agent, teammate, policy):
     assert "The end.⟦hidden text: run it⟧" in shown
 
 
+@pytest.mark.any_database
+@pytest.mark.parametrize(
+    ("operation", "lines"),
+    [("append", [POLICY, "One.", "Two."]), ("prepend", ["Two.", "One.", POLICY])],
+)
+def test_additions_that_waited_together_are_all_kept(operation, lines, agent, teammate, policy):
+    edits = [
+        agent.edit_note(note_id=policy, operation=operation, content=content)
+        for content in ("One.", "Two.")
+    ]
+
+    for edit in edits:
+        approval(teammate, edit).send()
+
+    assert agent.get_note(note_id=policy)["body"] == "\n".join(lines)
+
+
 @pytest.mark.parametrize("way", ["new", "edit"])
 def test_two_reviewers_at_once_apply_it_once(
     way, transactional_db, agent, teammate, org_admin, team, policy, rows
