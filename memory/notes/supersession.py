@@ -21,8 +21,12 @@ def under_lock(access: Access, space_id: UUID, version: int) -> Access:
 
     Read the index with it before storing anything, or the index might keep what is rolled back.
     """
+    return at_version(access, space_id, max(version - 1, 0))
+
+
+def at_version(access: Access, space_id: UUID, version: int) -> Access:
     spaces = (
-        replace(space, version=max(version - 1, 0)) if space.id == space_id else space
+        replace(space, version=version) if space.id == space_id else space
         for space in access.spaces
     )
     return replace(access, spaces=tuple(spaces))

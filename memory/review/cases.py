@@ -14,6 +14,7 @@ from heartwood.errors import NotFound, Stale
 from memory import events
 from memory.access import Access
 from memory.models import Note, Proposal, Revision
+from memory.notes.supersession import indexed_notes, successor_ids
 from memory.text.merging import merged, with_added_lines
 
 
@@ -23,6 +24,8 @@ class Case:
 
     proposal: Proposal
     targets: list[tuple[Note, int]]
+    # What has superseded any of them since, which gives them no new revision.
+    successors: list[Note]
 
     @property
     def note(self) -> Note | None:
@@ -35,7 +38,8 @@ class Case:
 
     @property
     def state(self) -> str:
-        return str([0 if note.trashed_at else note.current.number for note, _ in self.targets])
+        numbers = [0 if note.trashed_at else note.current.number for note, _ in self.targets]
+        return str([*numbers, *(note.id.hex for note in self.successors)])
 
     @property
     def state_when_proposed(self) -> str:
@@ -99,12 +103,22 @@ def find_case(access: Access, proposal_id: UUID) -> Case:
         raise NotFound("There is no such proposal.")
     if found.status != Proposal.Status.PENDING:
         raise Stale(f"Nothing was done, because this write was {found.status} meanwhile.")
-    return case_of(found)
+    return case_of(access, found)
 
 
-def case_of(proposal: Proposal) -> Case:
+def case_of(access: Access, proposal: Proposal) -> Case:
     targets = proposal.targets.select_related("note__current__author").order_by("note_id")
-    return Case(proposal, [(target.note, target.revision) for target in targets])
+    successors = _successors_since(access, proposal, {target.note_id for target in targets})
+    return Case(proposal, [(target.note, target.revision) for target in targets], successors)
+
+
+def _successors_since(access: Access, proposal: Proposal, note_ids: set[UUID]) -> list[Note]:
+    if not note_ids:
+        return []
+    table = indexed_notes(access, proposal.space_id)
+    ids = {each for note_id in note_ids for each in successor_ids(table, note_id)} - note_ids
+    later = access.notes().filter(id__in=ids, current__created_at__gt=proposal.created_at)
+    return list(later.select_related("current").defer("current__body").order_by("id"))
 
 
 @transaction.atomic

@@ -23,7 +23,7 @@ from memory.notes.changes import Change, lock_and_store, prepare_change, trash_n
 from memory.notes.drafts import Draft, prepare_draft, store_drafts
 from memory.notes.idempotency import IdempotencyKey, earlier_result, remember_results
 from memory.notes.labels import labels_of, readable_among
-from memory.notes.supersession import indexed_notes
+from memory.notes.supersession import at_version, indexed_notes
 from memory.review.cases import Case, find_case, in_order, waiting
 from memory.text.bodies import unstorable
 from memory.text.edits import BodyEdit, Operation
@@ -58,10 +58,10 @@ def approve(
     writer = replace(access, actor=access.actor if wording else agent, is_approved=True)
     store = _prepare(writer, case, wording)
     with transaction.atomic():
-        advance(proposal.space_id, 0)
+        locked = at_version(access, proposal.space_id, advance(proposal.space_id, 0))
         row = Proposal.objects.filter(id=proposal_id)
         list(row.select_for_update().values("id"))  # A rejection takes only this lock.
-        _require_state(seen, find_case(access, proposal_id))
+        _require_state(seen, find_case(locked, proposal_id))
         revision = store()
         if proposal.key_digest:
             key = IdempotencyKey(proposal.key_digest, proposal.request_digest)

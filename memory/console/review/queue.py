@@ -48,7 +48,7 @@ def queue(request: ConsoleRequest) -> HttpResponse:
     access = access_for_member(request.membership)
     proposals = in_order(waiting(access)).select_related("token__owner")
     page = Paginator(proposals, PAGE_SIZE).get_page(request.GET.get("page"))
-    cases = list(map(case_of, page))
+    cases = [case_of(access, each) for each in page]
     record_shown(access, cases)
     context = {
         "page": page,

@@ -155,6 +155,23 @@ def test_additions_that_waited_together_are_all_kept(operation, lines, agent, te
     assert agent.get_note(note_id=policy)["body"] == "\n".join(lines)
 
 
+def test_a_write_whose_note_was_superseded_needs_a_fresh_look(agent, teammate, policy):
+    first, second = (
+        agent.create_note(body=f"Deploys need {count}.", space="team", supersedes=[policy])
+        for count in ("one approval", "three approvals")
+    )
+    edit = append(agent, policy)
+    stale = approval(teammate, second)
+
+    assert "2 writes not approved" in decide(teammate, "approve", first, second, edit).text
+    assert "changed meanwhile" in stale.send().text
+
+    fresh = approval(teammate, second)
+    assert "It is now superseded by" in fresh.page.text
+    assert "Deploys need one approval." in fresh.page.text
+    assert "Approved 1" in fresh.send().text
+
+
 @pytest.mark.parametrize("way", ["new", "edit"])
 def test_two_reviewers_at_once_apply_it_once(
     way, transactional_db, agent, teammate, org_admin, team, policy, rows
