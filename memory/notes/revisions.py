@@ -7,6 +7,7 @@ from audit.proof.rows import Value
 from heartwood.actor import Actor
 from heartwood.errors import Invalid, TooLarge
 from judge.egress.patterns import secret_kinds
+from memory.access import Access
 from memory.models import Revision
 from memory.notes.labels import MAX_SUPERSEDED, MAX_TAG_CHARS, MAX_TAGS, Labels, check_protection
 from memory.text.bodies import title_from, unstorable
@@ -89,6 +90,15 @@ def _check_labels(revision: Revision) -> None:
             raise Invalid.about(name, f"The year must be from {YEARS[0]} to {YEARS[-1]}.")
     if len(revision.supersedes) > MAX_SUPERSEDED:
         raise Invalid.about("supersedes", f"Name at most {MAX_SUPERSEDED} notes.")
+
+
+def origin_of_text(access: Access, revision: Revision) -> Revision:
+    """The revision that gave it its words. Any after that changed only labels, such as by a pin."""
+    earlier = access.revisions().filter(note_id=revision.note_id, number__lte=revision.number)
+    in_other_words = earlier.exclude(fingerprint=revision.fingerprint, title=revision.title)
+    last = in_other_words.order_by("-number").values_list("number", flat=True).first()
+    since = earlier.filter(number__gt=last or 0).select_related("author").defer("body")
+    return since.order_by("number").first() or revision
 
 
 def commitment(revision: Revision, space_id: UUID) -> dict[str, Value]:

@@ -21,6 +21,7 @@ from memory.console.review.concerns import caution_about
 from memory.models import Content, Revision
 from memory.notes.labels import labels_of, readable_among
 from memory.notes.lookup import OpenedNote, open_note
+from memory.notes.revisions import origin_of_text
 from memory.review.cases import waiting_on
 from memory.text.hidden import made_visible
 
@@ -34,6 +35,7 @@ def note(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
     current = opened.revision
     context = heading(request, access, opened) | {
         **_rendered(request, access, current, title=current.title),
+        "origin": origin_of_text(access, current),
         "has_expired": current.expires_at is not None and current.expires_at < timezone.now(),
         "successors": rows_for(access, [opened.superseded_by] if opened.superseded_by else []),
         "predecessors": rows_for(access, opened.supersedes),

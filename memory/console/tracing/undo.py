@@ -26,6 +26,7 @@ from memory.console.agents import managed_tokens
 from memory.console.notes.detail import changes_between
 from memory.console.tracing.received import PAGE_SIZE
 from memory.models import Note, Scope, Token
+from memory.notes.revisions import origin_of_text
 from memory.tracing.planning import Plan, Step, in_words, plan_round
 from memory.tracing.recipients import by_agent, catch_up, check_against_chain
 from memory.tracing.undoing import record_preview, undo
@@ -146,8 +147,10 @@ def undo_its_writes(request: ConsoleRequest, token: Token) -> Action | None:
 
 @note_actions.add
 def undo_its_writer(request: ConsoleRequest, note: Note) -> Action | None:
-    token_id = note.current.token_id
-    if token_id and managed_tokens(request).filter(id=token_id).exists():
-        address = undo_address(token_id, note.current.created_at)
+    written = note.current
+    if written.token_id is None:
+        written = origin_of_text(access_for_member(request.membership), written)
+    if written.token_id and managed_tokens(request).filter(id=written.token_id).exists():
+        address = undo_address(written.token_id, written.created_at)
         return Action("Undo its agent…", address, "history")
     return None

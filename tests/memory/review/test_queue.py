@@ -26,6 +26,7 @@ from tests.memory.review.support import (
     write,
 )
 from tests.support.forms import OpenForm
+from tests.support.pages import words
 
 
 @pytest.fixture
@@ -238,6 +239,21 @@ def test_pinning_protects_unless_that_is_unticked(agent, owner, team):
         OpenForm(owner.console(), url("pin_choose", note_id), url("pin_add")).send(**fields)
 
         assert append(agent, note_id)["status"] == status
+
+
+@pytest.mark.any_database
+def test_protecting_an_agents_note_does_not_make_one_its_writer(agent, owner, team):
+    note_id = agent.create_note(body=POLICY, space="team")["note_id"]
+
+    page = OpenForm(owner.console(), url("pin_choose", note_id), url("pin_add")).send()
+
+    assert "Written by assistant for owner Labelled by owner" in words(page)
+    assert "Undo its agent" in page.text
+
+    rewrite(owner, note_id, "two", "three")
+    page = owner.console().get(url("note", note_id))
+    assert "Written by owner Changed" in words(page)
+    assert "Undo its agent" not in page.text
 
 
 @pytest.mark.parametrize(
