@@ -9,6 +9,7 @@ from django.conf import settings
 from memory.access import Access
 from memory.models import PERSONAL
 from memory.transfer.files import SUFFIXES
+from memory.transfer.formats.headers import FirstRow
 from memory.transfer.formats.moments import DateOrder
 from memory.transfer.options import Namesakes, Options
 from memory.transfer.sources import UPLOAD_LIMITS
@@ -51,6 +52,15 @@ class ChoicesForm(forms.Form):
     )
 
     copy = forms.BooleanField(label="Copy them into my personal space", required=False)
+    first_row = forms.ChoiceField(
+        label="A table's first row",
+        required=False,
+        choices=[
+            ("", "Decide by its cells"),
+            (FirstRow.HEADER, "Is its header"),
+            (FirstRow.DATA, "Is data"),
+        ],
+    )
     title_column = forms.CharField(
         required=False, strip=False, max_length=MAX_NAME_CHARS, widget=forms.Select
     )
@@ -93,6 +103,7 @@ class ChoicesForm(forms.Form):
 
     def options(self) -> Options:
         order, namesakes = self.cleaned_data["date_order"], self.cleaned_data["namesakes"]
+        first_row = self.cleaned_data["first_row"]
         return Options(
             encoding=self.cleaned_data["encoding"],
             date_order=DateOrder(order) if order else None,
@@ -100,6 +111,7 @@ class ChoicesForm(forms.Form):
             namesakes=Namesakes(namesakes) if namesakes else None,
             text_columns=self.cleaned_data["text_columns"],
             title_column=self.cleaned_data["title_column"],
+            first_row=FirstRow(first_row) if first_row else None,
             max_notes=UPLOAD_LIMITS.files,
         )
 

@@ -15,7 +15,14 @@ from memory.text.bodies import title_from
 from memory.text.keywords import note_terms, term_key
 from memory.text.markdown import Role
 from memory.text.passages import Piece
-from memory.text.paths import is_document, name_term, names_of_path, plain_path
+from memory.text.paths import (
+    DIARY_TERM,
+    has_a_day,
+    is_document,
+    name_term,
+    names_of_path,
+    plain_path,
+)
 from memory.text.properties import PATH_KEY, aliases_in, meaningful, property_lines, read_properties
 from memory.text.wordings import wording_key
 
@@ -69,11 +76,12 @@ def _passage(revision: Revision, piece: Piece) -> Passage:
     labels = [revision.category, *revision.tags] if is_first else []
     text = passage_text(revision, piece)
     terms = note_terms(" ".join([text, *labels]))
-    if is_first and (revision.source or revision.properties):
-        # A file's name is often the title, which must not count twice.
+    if is_first:
+        # A file's name or a subject is often the title, which must not count twice.
         said = set(terms)
-        terms += [each for each in note_terms(plain_path(revision.source)) if each not in said]
+        terms += [each for each in note_terms(_setting(revision)) if each not in said]
         terms += dict.fromkeys(map(name_term, _names(revision)))
+        terms += [DIARY_TERM] if is_document(revision.source) and has_a_day(revision.source) else []
     own_text = text if is_first else revision.body[piece.start : piece.end]
     said_of = [revision.subject, revision.thread, *labels]
     return Passage(
@@ -83,6 +91,16 @@ def _passage(revision: Revision, piece: Piece) -> Passage:
         terms=_keys(terms),
         asks=bool(_QUESTION.search(own_text)),
     )
+
+
+def _setting(revision: Revision) -> str:
+    """Its path, and the labels that people also use as words of their own.
+
+    An agent's subject is its user by default, and "admin" must not find all of admin's memories.
+    """
+    is_file = is_document(revision.source)
+    subject = revision.subject if is_file or not revision.agent_name else ""
+    return " ".join([plain_path(revision.source), subject, revision.thread if is_file else ""])
 
 
 def _wording(revision: Revision, labels: list[str]) -> int:

@@ -12,10 +12,13 @@ from memory.recall.filtering import DAY
 from memory.recall.keyword_scoring import score_keywords
 from memory.recall.scoring import Match
 from memory.text.keywords import query_terms
+from memory.text.paths import DIARY_TERM
 from memory.text.periods import Naming, Period
 from memory.text.requests import Request
 
 DATE_BONUS = 0.15
+# Only settles a tie: a daily note begins at midnight, so it would be the last of its day.
+DIARY_BONUS = 0.001
 # People often write an event down some days after it.
 SLACK_BEFORE, SLACK_AFTER = DAY, 7 * DAY
 # A note is as much on the topic as the best one with these shares of its score and of its words.
@@ -38,6 +41,9 @@ def in_periods(match: Match, corpus: Corpus, request: Request, current: Mask) ->
     final = scores.final + DATE_BONUS * (sure.astype(np.float32) + around)
     relevant, is_a_guess = scores.relevant, topic.is_a_guess
     if request.is_overview:
+        days = [each for each in periods if each.start and (each.end - each.start).days < 2]
+        diaries = corpus.holding(corpus.occurrences([DIARY_TERM])[DIARY_TERM])
+        final = final + DIARY_BONUS * (diaries & _occurred(corpus, days))
         # Alone, "yesterday" may be the very word that is looked for.
         relevant, is_a_guess = during if request.topic else during | worded, is_empty
     elif request.is_broad and not is_empty:

@@ -7,9 +7,23 @@ from urllib.parse import unquote
 
 from heartwood.unicode import normalized
 
-DOCUMENTS = (".md", ".markdown", ".txt")
+MARKDOWN = (".md", ".markdown", ".mdx")
+DOCUMENTS = (*MARKDOWN, ".txt", ".rst")
+# In the index, it marks a file that is named for a day. No query has it, for its spaces.
+DIARY_TERM = "dated by name"
 
 _NOTION_ID = re.compile(r"(?<=\S) [0-9a-f]{32}\Z")
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"(?:19|20)\d\d"
+# Eight digits may be any number, so they count only where a name begins. A time may follow them.
+DAY_IN_NAME = re.compile(
+    rf"(?<![a-z\d.])(?:{_YEAR}([-_.])\d\d?\1\d\d?|\d\d?([-_.])\d\d?\2{_YEAR}"
+    rf"|{_YEAR}年\d\d?月\d\d?日|{_MONTH}[ _-]{_DAY},?[ _-]{_YEAR}|{_DAY}[ _-]{_MONTH},?[ _-]{_YEAR}"
+    rf")(?!\d)|^{_YEAR}\d{{4}}(?=(?:\d{{4}}|\d{{6}})?(?:[ _T-]|$))",
+    re.IGNORECASE,
+)
+DAY_IN_FOLDERS = re.compile(rf"(?:^|/)({_YEAR})/(\d\d?)(?:[ _-][^\W\d]+)?/(\d\d?)\.\w+$")
 
 
 def is_document(source: str) -> bool:
@@ -32,6 +46,11 @@ def plain_name(name: str) -> str:
         if (unescaped := unquote(name, errors="strict")).isprintable():
             return unescaped
     return name
+
+
+def has_a_day(path: str) -> bool:
+    name = plain_name(path.rpartition("/")[2])
+    return bool(DAY_IN_NAME.search(name) or DAY_IN_FOLDERS.search(path))
 
 
 def plain_path(path: str) -> str:

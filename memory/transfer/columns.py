@@ -49,7 +49,9 @@ class Columns:
         self._naming = naming[0] if naming else ""
         self._uses = Counter(str(row.fields.get(self._naming, "")) for row in rows)
 
-        guesses = naming or ([] if self._is_one_text else _leading(plain, rows))
+        # That of a ticket or a mail is its title.
+        candidates = [*self._called(["subject"]), *plain]
+        guesses = naming or ([] if self._is_one_text else _leading(candidates, rows))
         self._title = next(iter([*self._called([title]), *guesses]), "")
 
     def entry(self, row: Record, order: DateOrder | None) -> ImportEntry:

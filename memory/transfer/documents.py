@@ -9,7 +9,7 @@ from heartwood.errors import Invalid
 from memory.notes.labels import MAX_TAG_CHARS, MAX_TAGS
 from memory.notes.revisions import MAX_CHARS
 from memory.text.keywords import label_key
-from memory.text.paths import is_from_notion, plain_name
+from memory.text.paths import MARKDOWN, is_from_notion, plain_name
 from memory.text.properties import PATH_KEY
 from memory.transfer.entries import DATE_KEYS, ImportEntry, entry_from, format_1_entry
 from memory.transfer.formats.inline_tags import tags_in
@@ -45,7 +45,7 @@ def document_entry(record: Record, path: str, order: DateOrder | None, zone: tzi
         _add_date(entry, record, path, order, zone)
         if is_from_notion(path):
             _add_notion_labels(entry, order)
-        if not path.lower().endswith(".txt"):
+        if path.lower().endswith(MARKDOWN):
             _add_tags(entry, tags_in(entry.body))
     return entry
 

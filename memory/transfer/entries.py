@@ -241,13 +241,15 @@ def _date_among(
     if key is None or isinstance(properties[key], dict):
         return None
     try:
-        moment = _moment(_text(properties[key]), order)
+        # Notion writes a range with an arrow. Its end is then kept in the property.
+        start, arrow, _ = _text(properties[key]).partition("→")
+        moment = _moment(start.strip(), order)
     except NotADate as refusal:
         warnings.append(f"{key}: {refusal.message} The note is dated by its import.")
         return None
     except Invalid as refusal:
         raise Invalid.about(key, refusal.message) from None
-    if not keep:
+    if not (keep or arrow):
         del properties[key]
     return moment
 

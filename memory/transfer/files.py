@@ -26,6 +26,7 @@ from memory.transfer.formats.moments import DateOrder, order_shown_by
 from memory.transfer.formats.records import BadRow, Record, count_values, quoted
 from memory.transfer.formats.tables import Table, read_table
 from memory.transfer.memories import Holds, as_notes, held_by, is_mem0_table
+from memory.transfer.notion import without_told_rows
 from memory.transfer.options import Options
 from memory.transfer.report import ImportReport, Result
 from memory.transfer.sources import MIB, Source
@@ -89,7 +90,7 @@ def read_portions(
             if holds is Holds.CHATS:
                 yield from _in_portions(threads.entries_in(source))
             elif source.suffix not in SUFFIXES and not (source.chosen or holds):
-                report.other_files += 1
+                report.other_files.append(source.name)
             elif is_backup(source.name):
                 report.add(Result.SKIPPED, source.name, "It is Logseq's backup of a page.")
             else:
@@ -101,7 +102,7 @@ def read_portions(
         cause = refusal.message.removeprefix("Nothing was imported. ")
         raise type(refusal)(f"It stopped after {report.written:,} notes. {cause}") from None
 
-    entries = list(_without_repeats(entries, report))
+    entries = without_told_rows(list(_without_repeats(entries, report)), report)
     for entry in entries:
         report.other_keys.update(entry.properties.keys())
         report.undated += "occurred_at" not in entry.labels
@@ -126,7 +127,7 @@ def _read_file(
 ) -> Iterable[ImportEntry]:
     try:
         text = _text_of(source, options, report)
-        table = _table_in(source, text, report)
+        table = _table_in(source, text, options, report)
         found = table.rows if table else _records_in(source, text, room)
         records = [room.take(each) for each in found]
     except Invalid as refusal:
@@ -165,10 +166,14 @@ def _text_of(source: Source, options: Options, report: ImportReport) -> str:
     return text
 
 
-def _table_in(source: Source, text: str, report: ImportReport) -> Table | None:
+def _table_in(source: Source, text: str, options: Options, report: ImportReport) -> Table | None:
     if source.suffix not in TABLES or not text.strip():
         return None
-    table = read_table(text, KNOWN_KEYS, is_tsv=source.suffix == ".tsv")
+    table = read_table(
+        text, KNOWN_KEYS, is_tsv=source.suffix == ".tsv", first_row=options.first_row
+    )
+    if table.doubt:
+        report.warn(source.name, table.doubt)
     if table.caption:
         report.warn(
             source.name, f"What stands above its header is left out: {quoted(table.caption)}."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from enum import StrEnum
 
+from memory.transfer.formats.headers import FirstRow
 from memory.transfer.formats.moments import DateOrder
 
 
@@ -23,6 +24,7 @@ class Options:
     namesakes: Namesakes | None = None
     text_columns: Sequence[str] = ()
     title_column: str = ""
+    first_row: FirstRow | None = None
     # In which the day of a daily note begins.
     zone: tzinfo = UTC
     max_notes: int = 1_000_000

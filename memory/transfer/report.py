@@ -1,11 +1,15 @@
 """What an import did, and what it has to say about single files and rows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import PurePosixPath
 from uuid import UUID
 
 from memory.models import Revision
+
+NAMES_A_TYPE = 5
+TYPES_SHOWN = 12
 
 
 class Result(StrEnum):
@@ -47,7 +51,7 @@ class Replaced:
 class ImportReport:
     counts: Counter[Result] = field(default_factory=Counter)
     notices: list[Notice] = field(default_factory=list)
-    other_files: int = 0
+    other_files: list[str] = field(default_factory=list)
     undated: int = 0
     # About how many notes the file that is being read has left.
     to_come: int = 0
@@ -67,6 +71,24 @@ class ImportReport:
     @property
     def written(self) -> int:
         return self.counts[Result.CREATED] + self.counts[Result.UPDATED]
+
+    @property
+    def left_out(self) -> str:
+        """The files that were not read: by name, or by type where there are many."""
+        by_type = defaultdict(list)
+        for name in self.other_files:
+            path = PurePosixPath(name)
+            by_type[path.suffix.lower()].append(path.name[-60:])
+        said = [
+            ", ".join(names)
+            if len(names) <= NAMES_A_TYPE
+            else f"{len(names):,} {suffix[:20] or 'untyped'} files"
+            for suffix, names in sorted(by_type.items(), key=lambda each: -len(each[1]))
+        ]
+        count, more = len(self.other_files), " and more" * (len(said) > TYPES_SHOWN)
+        files = "1 file" if count == 1 else f"{count:,} files"
+        listed = ", ".join(said[:TYPES_SHOWN])
+        return f"Left out {files} of other types: {listed}{more}." if count else ""
 
     def add(self, result: Result, where: str = "", message: str = "") -> None:
         self.counts[result] += 1

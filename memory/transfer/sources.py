@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import tempfile
 import unicodedata
 import zipfile
 import zlib
@@ -14,9 +16,12 @@ from typing import IO, NoReturn
 
 from heartwood.errors import Invalid, NotFound, TooLarge
 from heartwood.unicode import normalized
+from memory.text.paths import is_document
 
 MIB = 1024 * 1024
 _UPLOAD = "upload:"
+# Notion cuts one tree into parts, and names them anew for each export.
+_NOTION_PART = re.compile(r"-Part-\d+\.zip\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -125,20 +130,31 @@ def _in_folder(root: Path, folder: Path) -> Iterator[Source]:
 
 
 class _Unpacker:
-    """Members are read in memory and never written out, so their paths can do no harm."""
+    """No member is written out under its name, so their paths can do no harm."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._files = self._bytes = 0
 
     def unpack(self, file: IO[bytes], name: str, address: str) -> Iterator[Source]:
+        return self._members(file, name, Bundle(address, is_archive=True))
+
+    def _members(
+        self,
+        file: IO[bytes],
+        name: str,
+        bundle: Bundle,
+        folder: str = "",
+        *,
+        is_inner: bool = False,
+    ) -> Iterator[Source]:
         try:
             archive = zipfile.ZipFile(file)
         except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
-            yield Source(name, address, partial(_refuse, "It is not a whole ZIP archive."), True)
+            yield _unreadable(name, bundle, "It is not a whole ZIP archive.")
             return
         with archive:
-            members = [(_path_of(each), each) for each in archive.infolist()]
+            members = [(folder + _path_of(each), each) for each in archive.infolist()]
             members = [
                 (path, member)
                 for path, member in members
@@ -147,17 +163,34 @@ class _Unpacker:
             self._count(files=len(members))
             tops = {"".join(path.partition("/")[:2]) for path, _ in members}
             wrapper = _readable(min(tops)) if len(tops) == 1 and min(tops).endswith("/") else ""
-            bundle = Bundle(address, is_archive=True)
+            # Services wrap their exports twice. Among documents, an archive is an attachment.
+            is_wrapping = not is_inner and not any(is_document(path) for path, _ in members)
             for path, member in sorted(members, key=lambda pair: _natural_order(pair[0])):
-                yield Source(
+                source = Source(
                     _readable(path),
-                    f"{address}/{path}",
+                    f"{bundle.address}/{path}",
                     partial(self._read, archive, member),
                     bundle=bundle,
                     wrapper=wrapper,
                     open=partial(self._open, archive, member, member.file_size),
                     size=member.file_size,
                 )
+                if is_wrapping and source.suffix == ".zip":
+                    yield from self._inner_members(source)
+                else:
+                    yield source
+
+    def _inner_members(self, inner: Source) -> Iterator[Source]:
+        """From a copy, since every step back in a packed file would unpack it from its start."""
+        folder = "" if _NOTION_PART.search(inner.name) else f"{inner.name[: -len('.zip')]}/"
+        with tempfile.SpooledTemporaryFile(UPLOAD_LIMITS.unpacked_bytes) as copy:
+            try:
+                with inner.open() as packed:
+                    shutil.copyfileobj(packed, copy)
+            except Invalid as refusal:
+                yield _unreadable(inner.name, inner.bundle, refusal.message)
+            else:
+                yield from self._members(copy, inner.name, inner.bundle, folder, is_inner=True)
 
     def _read(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, most: int) -> bytes:
         size = min(most, member.file_size + 1)
@@ -189,6 +222,10 @@ class _Unpacker:
                 f"Nothing was imported. Archives may hold {self._limits.files:,} files, with "
                 f"{self._limits.unpacked_bytes // MIB} MiB of notes. Import less at a time."
             )
+
+
+def _unreadable(name: str, bundle: Bundle, cause: str) -> Source:
+    return Source(name, bundle.address, partial(_refuse, cause), chosen=True)
 
 
 def _path_of(member: zipfile.ZipInfo) -> str:

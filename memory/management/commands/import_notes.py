@@ -18,6 +18,7 @@ from memory.index.embedder import current_embedder
 from memory.management.members import acting_member, add_member_arguments
 from memory.models import PERSONAL
 from memory.transfer.files import SUFFIXES
+from memory.transfer.formats.headers import FirstRow
 from memory.transfer.formats.moments import DateOrder
 from memory.transfer.formats.records import quoted
 from memory.transfer.importing import Progress, import_notes
@@ -60,6 +61,11 @@ class Command(HeartwoodCommand):
             "--title-column", default="", metavar="NAME", help="The column that makes the title."
         )
         parser.add_argument(
+            "--first-row",
+            choices=[choice.value for choice in FirstRow],
+            help="What a table's first row is. Default: decided by its cells.",
+        )
+        parser.add_argument(
             "--overwrite",
             action="store_true",
             help="Take a file's version even if its note has a newer edit.",
@@ -85,6 +91,7 @@ class Command(HeartwoodCommand):
                 namesakes=options["namesakes"] and Namesakes(options["namesakes"]),
                 text_columns=options["text_column"] or (),
                 title_column=options["title_column"],
+                first_row=options["first_row"] and FirstRow(options["first_row"]),
             ),
         }
         with _progress("Reading" if dry_run else "Importing", options["verbosity"] > 0) as progress:
@@ -94,7 +101,8 @@ class Command(HeartwoodCommand):
                 report = self._import(what, progress)
 
         if not report.counts:
-            raise CommandError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}.")
+            cause = f"{path} holds no file that ends in {', '.join(SUFFIXES)}. {report.left_out}"
+            raise CommandError(cause.rstrip())
         self._show(report, "Would import" if dry_run else "Imported", options["space"] or PERSONAL)
         if dry_run:
             self._show_preview(report)
@@ -149,8 +157,8 @@ class Command(HeartwoodCommand):
                 else f"{undated:,} notes have no date, and are"
             )
             self.stdout.write(f"{notes} dated by the import.")
-        if others := report.other_files:
-            self.stdout.write(f"Left out {others:,} file{pluralize(others)} of other types.")
+        if report.left_out:
+            self.stdout.write(report.left_out)
 
 
 def _printable(line: str) -> str:

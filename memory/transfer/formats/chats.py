@@ -26,6 +26,7 @@ class LeftOut(StrEnum):
     THOUGHT = "thoughts"
     HIDDEN = "hidden instructions"
     FILE = "pictures and files"
+    SUMMARY = "summaries of conversations"
     UNKNOWN = "parts of an unknown kind"
 
 

@@ -35,6 +35,7 @@ def read_claude(conversation: dict[str, Any]) -> Chat:
     messages = {text_at(each, "uuid") or str(place): each for place, each in enumerate(listed)}
     kept = _kept(messages, text_at(conversation, "current_leaf_message_uuid"))
     chat.left_out[LeftOut.BRANCH] += len(listed) - len(kept)
+    chat.left_out[LeftOut.SUMMARY] += bool(text_at(conversation, "summary").strip())
     for key in kept:
         message = messages[key]
         speaker = speaker_for(keyword_at(message, "sender"), PRODUCT)

@@ -1,13 +1,34 @@
 """Tells a table's header from a title above it and from the rows below it."""
 
+import re
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from memory.transfer.formats.records import BODY_KEYS, plain_key
 
 # A table's first rows, each with the line on which it starts.
 Top = Sequence[tuple[int, list[str]]]
+
+# Values that seldom name a column. The first that fits is a cell's shape.
+_SHAPES = {
+    "year": re.compile(r"(?:19|20)\d\d"),
+    "date": re.compile(r"\d{1,4}([./-])\d\d?\1\d{1,4}(?:[ T]\d[\d:.+Z -]*+(?:[AP]M)?)?"),
+    "number": re.compile(r"[-+($€£]{0,2}\d[\d.,:' ()-]*+[%$€£]?"),
+    "address": re.compile(r"https?://\S+|[^\s@]++@\S+"),
+}
+# Headers have these words, and rows seldom do.
+_COLUMN_WORD = re.compile(
+    r"\b(?:name|title|question|answer|description|details|comment|message|definition|term|summary"
+    r"|status|type|item|task|topic|key|value|front|back|e-?mail|url)s?$",
+    re.IGNORECASE,
+)
+
+
+class FirstRow(StrEnum):
+    HEADER = "header"
+    DATA = "data"
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,33 @@ def find_header(tops: Mapping[str, Top], known_keys: Container[str]) -> Header |
     is_padded = _filled(named.cells) == 1 < len(named.cells)
     is_title = is_padded or _precedes_gap(named.line, tops[named.delimiter])
     return shaped if shaped.line < named.line or is_title else named
+
+
+def judge_first_row(header: Header, top: Top, known_keys: Container[str]) -> FirstRow | None:
+    """Whether what would be the header is one, or a row like those below. None if nothing shows."""
+    below = [cells for line, cells in top if line > header.line and any(cells)]
+    heads = [_shape(cell) for cell in header.cells]
+    is_named = any(_COLUMN_WORD.search(cell) for cell in header.cells if len(cell) < 25)
+    # A cross table has years above its columns, or nothing in its corner.
+    is_crossed = heads.count("year") > 1 or not header.cells[0]
+    if is_named or is_crossed or _known(header, known_keys):
+        return FirstRow.HEADER
+    verdict = FirstRow.DATA if any(heads) and not below else None
+    for place, head in enumerate(heads):
+        shapes = Counter(_shape(row[place]) for row in below if any(row[place : place + 1]))
+        if not header.cells[place] or not (
+            usual := max(shapes, key=shapes.__getitem__, default="")
+        ):
+            continue
+        if head and head in shapes:
+            verdict = FirstRow.DATA
+        elif {head, usual} != {"year", "number"}:
+            return FirstRow.HEADER
+    return verdict
+
+
+def _shape(cell: str) -> str:
+    return next((name for name, shape in _SHAPES.items() if shape.fullmatch(cell)), "")
 
 
 def _by_names(rows: list[Header], known_keys: Container[str]) -> Header | None:

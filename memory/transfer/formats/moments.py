@@ -11,7 +11,7 @@ from dateutil import parser
 from heartwood.errors import Invalid
 from heartwood.unicode import normalized
 from memory.notes.revisions import YEARS
-from memory.text.paths import plain_name
+from memory.text.paths import DAY_IN_FOLDERS, DAY_IN_NAME, plain_name
 from memory.transfer.formats.records import quoted
 
 MAX_CHARS = 80
@@ -23,21 +23,12 @@ _UNAMBIGUOUS = re.compile(
 )
 # dateutil reads "UTC+2" as POSIX does, two hours behind. People mean ahead.
 _ZONE_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)", re.IGNORECASE)
+_ZONE_IN_BRACKETS = re.compile(r"(?:(?<=:\d\d )|(?<=[AP]M ))\(((?:UTC|GMT)[\d:+-]*)\)$")
 _DOT_IN_TIME = re.compile(r"(?<=[ T]\d\d)\.(?=\d\d$)")
 _ZONE_HOURS = {"CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
 # A part that a date lacks is taken from the default, so two defaults reveal it.
 _DEFAULTS = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC)
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DAY, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"(?:19|20)\d\d"
-# Eight digits may be any number, so they count only where a name begins. A time may follow them.
-_DAY_IN_NAME = re.compile(
-    rf"(?<![a-z\d.])(?:{_YEAR}([-_.])\d\d?\1\d\d?|\d\d?([-_.])\d\d?\2{_YEAR}"
-    rf"|{_YEAR}年\d\d?月\d\d?日|{_MONTH}[ _-]{_DAY},?[ _-]{_YEAR}|{_DAY}[ _-]{_MONTH},?[ _-]{_YEAR}"
-    rf")(?!\d)|^{_YEAR}\d{{4}}(?=(?:\d{{4}}|\d{{6}})?(?:[ _T-]|$))",
-    re.IGNORECASE,
-)
-_DAY_IN_FOLDERS = re.compile(rf"(?:^|/)({_YEAR})/(\d\d?)(?:[ _-][^\W\d]+)?/(\d\d?)\.\w+$")
 _WEEKDAY = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.IGNORECASE)
 
 
@@ -77,15 +68,15 @@ def read_moment(text: str, order: DateOrder | None) -> datetime:
 
 def is_a_day(name: str) -> bool:
     """Whether a name is a date and nothing else but its weekday, as a daily note's is."""
-    rest, dates = _DAY_IN_NAME.subn("", name, count=1)
+    rest, dates = DAY_IN_NAME.subn("", name, count=1)
     return bool(dates) and not _WEEKDAY.sub("", rest).strip(" ,_-()")
 
 
 def day_in_path(path: str, order: DateOrder | None) -> date | None:
     """The day in a file's name, or in folders such as 2026/03/04.md. It refuses an unclear one."""
-    if named := _DAY_IN_NAME.search(plain_name(path.rpartition("/")[2])):
+    if named := DAY_IN_NAME.search(plain_name(path.rpartition("/")[2])):
         text = named[0].replace("_", "-")
-    elif folders := _DAY_IN_FOLDERS.search(path):
+    elif folders := DAY_IN_FOLDERS.search(path):
         text = "-".join(folders.groups())
     else:
         return None
@@ -102,7 +93,7 @@ def _parse(text: str, order: DateOrder | None) -> datetime | None:
         raise Invalid(
             f"{quoted(text)} looks like a spreadsheet's day number. Format the column as dates."
         )
-    text = _DOT_IN_TIME.sub(":", text)
+    text = _ZONE_IN_BRACKETS.sub(r"\1", _DOT_IN_TIME.sub(":", text))
     with suppress(ValueError):
         # This takes any character between a date and a time, even the sign of an offset.
         if re.match(r"\d{4}-?\d\d-?\d\d($|[T ])", text):

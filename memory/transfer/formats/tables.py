@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count, islice
 
 from heartwood.errors import Invalid
-from memory.transfer.formats.headers import Header, find_header
+from memory.transfer.formats.headers import FirstRow, Header, find_header, judge_first_row
 from memory.transfer.formats.records import (
     BODY_KEYS,
     PROTECTING_KEYS,
@@ -34,15 +34,25 @@ csv.field_size_limit(2**31 - 1)
 
 @dataclass(frozen=True)
 class Table:
-    """`unnamed` are the columns that the header leaves blank. `caption` stands above it."""
+    """`unnamed` are the columns that the header leaves blank. `caption` stands above it.
+
+    `doubt` says how its first row was read, if that was a guess.
+    """
 
     columns: list[str]
     unnamed: set[str]
     caption: str
+    doubt: str
     rows: Iterator[Record | BadRow]
 
 
-def read_table(text: str, known_keys: Container[str], *, is_tsv: bool = False) -> Table:
+def read_table(
+    text: str,
+    known_keys: Container[str],
+    *,
+    is_tsv: bool = False,
+    first_row: FirstRow | None = None,
+) -> Table:
     """`known_keys` help to tell the header from a title. An empty cell is left out."""
     text = unfenced(with_plain_newlines(text))
     declared = re.match(r'"?sep=(.)', text, re.IGNORECASE)
@@ -50,14 +60,32 @@ def read_table(text: str, known_keys: Container[str], *, is_tsv: bool = False) -
     tops = {each: _top(text, each, first) for each in (declared[1] if declared else DELIMITERS)}
     if (header := find_header(tops, known_keys)) is None:
         raise Invalid(f"It has no header of at most {MAX_COLUMNS:,} columns near its top.")
+    top = tops[header.delimiter]
+    judged = judge_first_row(header, top, known_keys)
+    doubt = "" if first_row else _doubt(header, judged)
+    # Read as data, such a header would leave its rows unprotected.
+    protects = any(plain_key(cell) in PROTECTING_KEYS for cell in header.cells)
+    if (first_row or judged) is FirstRow.DATA and not protects:
+        width = max(len(cells) for _, cells in top) if len(header.cells) > 1 else 1
+        header = Header(header.delimiter, first, [""] * width)
     columns = _column_names(header.cells, known_keys)
-    above = (cells for line, cells in tops[header.delimiter] if line < header.line)
+    above = (cells for line, cells in top if line < header.line)
     return Table(
         columns=columns,
         unnamed={name for name, cell in zip(columns, header.cells, strict=True) if not cell},
         caption=" ".join(cell for cells in above for cell in cells if cell),
+        doubt=doubt,
         rows=_records(text, header, columns, is_tsv=is_tsv or header.delimiter == "\t"),
     )
+
+
+def _doubt(header: Header, judged: FirstRow | None) -> str:
+    if judged is FirstRow.HEADER:
+        return ""
+    row = quoted(", ".join(header.cells))
+    if judged is FirstRow.DATA:
+        return f"It seems to have no header, so {row} is a note. If not, set first row to 'header'."
+    return f"{row} was taken as its header. If that should be a note, set first row to 'data'."
 
 
 def _top(text: str, delimiter: str, after: int) -> list[tuple[int, list[str]]]:
@@ -92,8 +120,10 @@ def _records(
     guards = [n for n, name in enumerate(columns, 1) if plain_key(name) in PROTECTING_KEYS]
     fewest = max(guards, default=0)
     skipped = count(1)
-    rows = _Rows(text, delimiter, is_tsv=is_tsv, after=header.line - 1, width=len(columns))
-    for line, cells in islice(rows, 1, None):
+    # A table that has no header is given a blank one, which takes no line.
+    own_rows = int(any(header.cells))
+    rows = _Rows(text, delimiter, is_tsv=is_tsv, after=header.line - own_rows, width=len(columns))
+    for line, cells in islice(rows, own_rows, None):
         if isinstance(cells, BadRow):
             # What follows may be the rest of a cell, and not a row.
             fewest = len(columns)

@@ -4,8 +4,10 @@ import pytest
 
 from heartwood.classification import Level
 from memory.transfer.columns import Columns
+from memory.transfer.formats.headers import FirstRow
 from tests.memory.transfer.support import contents, import_notes, rewrite, save, titled
 from tests.memory.transfer.test_formats import only, read
+from tests.support.uploads import choices_on, confirm, counts, preview
 
 pytestmark = pytest.mark.any_database
 
@@ -58,7 +60,7 @@ def test_a_row_is_found_by_any_cell_and_read_whole(owner, agent, tmp_path):
         ("Title,Description\nRefunds,Money back", "Refunds", "Money back"),
         ("Title,Price\nTea,3", "Tea", "Price: 3"),
         ("Title,Notes\nOnly a title,", "Only a title", "Only a title"),
-        ("Motto\nFestina lente", "Festina lente", "Festina lente"),
+        ("Topic\nFestina lente", "Festina lente", "Festina lente"),
         ("body,owner\nExactly this,Zoë", "", "Exactly this"),
     ],
     ids=range(14),
@@ -91,6 +93,70 @@ def test_a_caption_is_reported_as_left_out(caption):
 
         assert [entry.title for entry in entries] == ["Fernway", "Oakline"]
         assert notice.startswith(f"a.csv: What stands above its header is left out: '{caption[:5]}")
+
+
+@pytest.mark.parametrize(
+    ("table", "titles"),
+    [
+        ("Fernway,Leeds,2021-04-03\nOakline,York,2022-01-09", ["Fernway", "Oakline"]),
+        ("sep=;\nDune;1965\nEmma;1815\nUbik;1969", ["Dune", "Emma", "Ubik"]),
+        ("Ines\tines@example.com\nBo\tbo@example.com", ["Ines", "Bo"]),
+        ('Thornbury,"$1,200.50"', ["Thornbury"]),
+    ],
+)
+def test_a_table_without_a_header_keeps_its_first_row(table, titles):
+    entries, (notice,) = read("a.csv", table)
+
+    assert [entry.title for entry in entries] == titles
+    assert "It seems to have no header" in notice
+    assert len(read("a.csv", table, first_row=FirstRow.HEADER)[0]) == len(titles) - 1
+
+
+@pytest.mark.parametrize("rows", [["Motto", "Festina lente"], ["Peru?,Lima", "Chad?,N'Djamena"]])
+def test_a_header_that_may_be_a_row_is_pointed_out(rows):
+    table = "\n".join(rows)
+
+    entries, (notice,) = read("a.csv", table)
+
+    assert (len(entries), "was taken as its header" in notice) == (1, True)
+    assert len(notes("a.csv", table, first_row=FirstRow.HEADER)) == 1
+    chosen = notes("a.csv", table, first_row=FirstRow.DATA)
+    assert [title for title, _ in chosen] == [row.partition(",")[0] for row in rows]
+
+
+def test_a_header_that_protects_its_rows_is_never_data():
+    entry = only("a.csv", "Name,Classification\nPay,restricted", first_row=FirstRow.DATA)
+
+    assert entry.labels == {"classification": Level.RESTRICTED}
+
+
+def test_the_first_row_is_chosen_by_command_and_beside_the_preview(owner, tmp_path):
+    files = {"a.csv": "Oat milk\nRye bread"}
+
+    dry = import_notes(owner, save(tmp_path / "in", files), "--first-row", "data", "--dry-run")
+    page = choices_on(preview(owner, files)).send(first_row="data")
+
+    assert dry.counts == counts(confirm(page)) == {"created": 2}
+
+
+def test_a_subject_is_found_but_not_the_one_that_an_agent_gives_by_default(owner, agent, tmp_path):
+    files = {
+        "tickets.csv": "Subject,Status,Description\nPrinter jams,Open,After lunch",
+        "mail.csv": "Subject,Body\nZeppelin,See you at eight",
+        "Essay.md": "---\nsubject: Numismatics\nthread: Polyester\n---\nDue on Monday.",
+    }
+    import_notes(owner, save(tmp_path / "in", files))
+    agent.remember_about_user(fact="I like rhubarb.")
+
+    for query, title in [
+        ("printer", "Printer jams"),
+        ("Zeppelin", "See you at eight"),
+        ("Numismatics", "Essay"),
+        ("Polyester", "Essay"),
+    ]:
+        assert agent.recall(query=query)["results"][0]["title"] == title
+    assert titled("Printer jams").subject == "Printer jams"
+    assert owner.user.username in agent.recall(query=owner.user.username)["unmatched"]
 
 
 def test_a_row_of_units_or_totals_is_pointed_out():

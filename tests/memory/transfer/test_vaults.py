@@ -199,6 +199,21 @@ def test_a_daily_note_begins_its_day_where_the_member_lives(owner, agent, tmp_pa
     assert agent.recall(query="What happened on 4 March 2026?")["results"][0]["text"] == "Ferns."
 
 
+def test_a_daily_note_leads_its_day(owner, agent, tmp_path):
+    today = f"journals/{datetime.now(UTC):%Y_%m_%d}.md"
+    files = {today: "Fixed the gutter.", "Daily/2023-03-04 Saturday.md": "Bought a kayak."}
+    for name in ("Kyoto", "Sourdough", "Jazz"):
+        files[f"{name}.md"] = f"About {name}."
+        files[f"Topics/{name}.md"] = f"---\ncreated: 2023-03-04 10:00\n---\nWe chose {name}."
+    import_notes(owner, save(tmp_path, files))
+
+    for query, text in [
+        ("What happened today?", "Fixed the gutter."),
+        ("What happened on 4 March 2023?", "Bought a kayak."),
+    ]:
+        assert agent.recall(query=query)["results"][0]["text"] == text
+
+
 def test_last_march_finds_its_daily_note(owner, agent, tmp_path):
     today = datetime.now(UTC)
     year = today.year - (today.month <= 3)
