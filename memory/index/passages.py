@@ -98,7 +98,7 @@ def _setting(revision: Revision) -> str:
 
     An agent's subject is its user by default, and "admin" must not find all of admin's memories.
     """
-    is_file = is_document(revision.source)
+    is_file = is_document(revision.source) or bool(revision.properties)
     subject = revision.subject if is_file or not revision.agent_name else ""
     return " ".join([plain_path(revision.source), subject, revision.thread if is_file else ""])
 

@@ -20,7 +20,10 @@ from memory.transfer.formats.records import Record, plain_key
 _LOGSEQ_BACKUP = re.compile(r"(?:^|/)logseq/(?:bak|version-files)/")
 # Comments, badges, logos and anchors often come before a README's heading.
 _PREAMBLE = re.compile(
-    r"(?:\s++|<!--(?s:.*?)-->|%%(?s:.*?)%%|\[?!\[.*\]\(.*\)$|<(?!h1)[^<>]*+>|\(\S+\)=$)*+", re.M
+    r"(?:\s++|<!--(?s:.*?)-->|%%(?s:.*?)%%|\[?!\[.*\]\(.*\)$|<(?!h1)[^<>]*+>|\(\S+\)=$"
+    # MDX's imports, and reStructuredText's anchors and the line above its title.
+    r"|import .* from .*$|\.\. _.*:$|={3,}$)*+",
+    re.M,
 )
 _HEADING = re.compile(r"#[ \t]+(\S.*)|(\S.*)\n={3,}[ \t]*$|<h1\b[^<>]*>([^<>]+)</h1>", re.M)
 _HEADING_END = re.compile(r" (?:#+|\{ ?#[\w-]+ ?\}|<!--.*-->)$")

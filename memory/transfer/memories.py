@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from heartwood.errors import Invalid
-from memory.transfer.formats import knowledge_graph, mem0
+from memory.transfer.formats import claude_knowledge, knowledge_graph, mem0
 from memory.transfer.formats.records import BadRow, Record, plain_key
 from memory.transfer.formats.tables import Table
 from memory.transfer.report import ImportReport
@@ -41,7 +41,7 @@ def held_by(source: Source) -> Holds | None:
     if _CHATS.search(opening):
         return Holds.CHATS
     is_known = mem0.SIGNS.match(opening) or knowledge_graph.SIGNS.match(opening)
-    return Holds.MEMORIES if is_known else None
+    return Holds.MEMORIES if is_known or claude_knowledge.SIGNS.search(opening) else None
 
 
 def is_mem0_table(table: Table) -> bool:
@@ -58,6 +58,8 @@ def as_notes(
             yield row
         elif knowledge_graph.is_graph(row):
             graph.append(row)
+        elif claude_knowledge.is_knowledge(row):
+            yield from claude_knowledge.notes_in(row, partial(report.warn, name))
         elif mem0.is_list(row):
             for each in mem0.memories_in(row, partial(report.warn, name)):
                 ownerless += isinstance(each, Record) and "subject" not in mem0.filled_keys(each)

@@ -77,7 +77,10 @@ def test_an_inner_archive_counts_towards_the_limits(owner, monkeypatch):
 
 def test_files_that_are_not_read_are_named(owner, tmp_path):
     pictures = {f"img/{n}.png": "x" for n in range(6)}
-    docs = {"intro.mdx": "# Intro\n#setup", "api.rst": "API\n===\n#include"}
+    docs = {
+        "a.mdx": "import Tabs from '@theme/Tabs';\n\n# Intro\n#setup",
+        "b.rst": ".. _api:\n\n===\nAPI\n===\n#include",
+    }
     folder = save(tmp_path / "in", {"Plan.canvas": "{}", "old/Costs.xlsx": "x", **pictures})
 
     assert "Costs.xlsx" in import_notes(owner, folder).failure
@@ -93,3 +96,41 @@ def test_the_summary_of_a_conversation_is_reported_as_left_out():
     _, problems = read("conversations.json", json.dumps([chat]))
 
     assert problems == ["conversations.json: Left out: summaries of conversations (1)."]
+
+
+def test_claudes_memory_and_projects_are_found_and_updated(owner, agent):
+    def export(trade):
+        memory = {
+            "conversations_memory": f"**Work context**\n\nZoë is a {trade}.",
+            "project_memories": {"p1": "The deadline is in May."},
+            "memory_files": ["x"],
+            "account_uuid": "a1",
+        }
+        project = {
+            "uuid": "p1",
+            "name": "Thesis",
+            "description": "On lichens",
+            "is_starter_project": False,
+            "prompt_template": "Cite in Harvard style.",
+            "created_at": "2025-01-01T10:00:00.000000+00:00",
+            "docs": [
+                {"uuid": "d1", "filename": "sites.md", "content": "Sampled on Skye."},
+                {"uuid": "d2", "filename": "scan.pdf", "content": ""},
+            ],
+        }
+        files = {"memories.json": [memory], "projects.json": [project], "users.json": [{"a": 1}]}
+        return zipped({name: json.dumps(content) for name, content in files.items()})
+
+    report = upload(owner, {"data-1.zip": export("luthier")})
+
+    assert counts(report) == {"created": 4}
+    assert "not 'memory_files'" in notices(report)["memories.json"]
+    assert "'scan.pdf' has no text" in notices(report)["projects.json"]
+    for query, title in [
+        ("luthier", "Claude's memory"),
+        ("deadline", "Claude's memory of a project"),
+        ("Harvard", "Thesis"),
+        ("Skye", "sites.md"),
+    ]:
+        assert agent.recall(query=query)["results"][0]["title"] == title
+    assert counts(upload(owner, {"data-2.zip": export("cooper")})) == {"updated": 1, "unchanged": 3}

@@ -143,7 +143,7 @@ def test_a_subject_is_found_but_not_the_one_that_an_agent_gives_by_default(owner
     files = {
         "tickets.csv": "Subject,Status,Description\nPrinter jams,Open,After lunch",
         "mail.csv": "Subject,Body\nZeppelin,See you at eight",
-        "Essay.md": "---\nsubject: Numismatics\nthread: Polyester\n---\nDue on Monday.",
+        "Term/Essay.md": "---\nsubject: Numismatics\nthread: Polyester\nsource: A\n---\nDue.",
     }
     import_notes(owner, save(tmp_path / "in", files))
     agent.remember_about_user(fact="I like rhubarb.")
