@@ -8,7 +8,11 @@ from memory.transfer.formats.chats import list_at, paragraphs, text_at
 from memory.transfer.formats.records import Record, Value, quoted
 
 # In the opening of a file that is worth reading for them.
-SIGNS = re.compile(r'"(?:conversations_memory|project_memories|is_starter_project)"\s*:')
+SIGNS = re.compile(
+    r'"(?:conversations_memory|project_memories)"\s*:'
+    r'|\A(?=.*"uuid"\s*:)(?=.*"prompt_template"\s*:).*"docs"\s*:\s*\[',
+    re.DOTALL,
+)
 
 _MEMORY_KEYS = {"conversations_memory", "project_memories"}
 

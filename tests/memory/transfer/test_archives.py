@@ -110,7 +110,6 @@ def test_claudes_memory_and_projects_are_found_and_updated(owner, agent):
             "uuid": "p1",
             "name": "Thesis",
             "description": "On lichens",
-            "is_starter_project": False,
             "prompt_template": "Cite in Harvard style.",
             "created_at": "2025-01-01T10:00:00.000000+00:00",
             "docs": [
