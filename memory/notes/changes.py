@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit import chain
-from heartwood.errors import Conflict, Forbidden, Refusal, Stale
+from heartwood.errors import Conflict, Refusal, Stale
 from heartwood.locks import Locks
 from heartwood.seen import ANYTHING, Seen
 from memory import events
@@ -20,7 +20,6 @@ from memory.models import Concern, Note, Passage, Proposal, Revision
 from memory.notes.idempotency import IdempotencyKey, earlier_result, remember_results
 from memory.notes.labels import (
     EMPTY,
-    MAX_SUPERSEDED,
     Labels,
     check_supersedes,
     labels_of,
@@ -29,12 +28,9 @@ from memory.notes.labels import (
 from memory.notes.lookup import revision_of
 from memory.notes.oversight import Write, flag, oversee
 from memory.notes.revisions import check_size, commitment, new_revision
-from memory.notes.supersession import indexed_notes, refuse_cycle, successor_ids, under_lock
+from memory.notes.supersession import indexed_notes, refuse_cycle, under_lock
 from memory.text.bodies import title_from
 from memory.text.edits import BodyEdit, Operation
-
-# Each gets a revision under the lock, and one is enough to keep a fact retired.
-MAX_HEIRS = 10
 
 _editing = Locks()
 
@@ -110,7 +106,7 @@ def cleared_by(access: Access, edit: Edit, change: Change) -> list[str]:
 def _edit(access: Access, note_id: UUID, change: Change) -> tuple[Edit, list[Passage]]:
     try:
         # Parsing a large note takes seconds, for which other writers should not have to wait.
-        prepared = prepare_change(access, _writable(access, note_id, trashed=False), change)
+        prepared = prepare_change(access, writable_note(access, note_id, trashed=False), change)
     except Refusal:
         if earlier := earlier_result(access.actor, change.idempotency_key):
             return Edit(earlier), []
@@ -124,7 +120,7 @@ def lock_and_store(
     access: Access, change: Change, prepared: PreparedChange
 ) -> tuple[Edit, list[Passage]]:
     """Also returns the passages that it stored, some of which may still need a vector."""
-    note = _lock(access, prepared.previous.note_id, trashed=False)
+    note = lock_note(access, prepared.previous.note_id, trashed=False)
     if earlier := earlier_result(access.actor, change.idempotency_key):
         return Edit(earlier), []
     # Links are checked again under the lock, or two edits could close a cycle together.
@@ -162,55 +158,10 @@ def revert_note(*, access: Access, note_id: UUID, number: int, seen: Seen = ANYT
         return edit_note(access=access, note_id=note_id, change=change)
     except Stale:
         # The second click of a double click asks for what the first has done.
-        note = _writable(access, note_id, trashed=False)
+        note = writable_note(access, note_id, trashed=False)
         if prepare_change(access, note, replace(change, seen=ANYTHING)).passages is None:
             return note.current
         raise
-
-
-def trash_note(*, access: Access, note_id: UUID, hands_on: bool = True) -> Note:
-    """Move a note to the trash. Doing so again changes nothing, so a retry is safe.
-
-    Unless it `hands_on` its links to its successors, what it superseded is current again.
-    """
-    note = _writable(access, note_id, trashed=None)
-    if note.current.supersedes:
-        indexed_notes(access, note.space_id)
-    with transaction.atomic():
-        note = _lock(access, note_id, trashed=None)
-        if note.trashed_at is None:
-            locked = under_lock(access, note.space_id, note.version)
-            heirs = _hand_on_supersession(locked, note) if hands_on else []
-            write = Write(
-                action=Proposal.Action.DELETE,
-                space_id=note.space_id,
-                note_class=note.note_class,
-                revision=note.current,
-                affected=[note.id, *(heir.id for heir, _ in heirs if heir.current.protected)],
-            )
-            oversee(access, [write])
-            for heir, prepared in heirs:
-                store_change(replace(access, is_approved=True), heir, prepared)
-            flag(access, note, raised=write.concerns)
-            if not access.actor.is_agent:
-                note.flagged_by = None
-            note.trashed_at = timezone.now()
-            note.save(update_fields=["trashed_at", "version", "flags", "flagged_by"])
-            chain.append(events.NOTE_TRASHED, actor=access.actor, data=_identify(note))
-    return note
-
-
-@transaction.atomic
-def restore_note(*, access: Access, note_id: UUID) -> Note:
-    if access.actor.is_agent:
-        raise Forbidden("Only a person may restore a note.")
-    note = _lock(access, note_id, trashed=None)
-    if note.trashed_at is not None:
-        note.trashed_at = None
-        flag(access, note, lapsed=Concern.DELETES_OTHERS_NOTE)
-        note.save(update_fields=["trashed_at", "version", "flags", "flagged_by"])
-        chain.append(events.NOTE_RESTORED, actor=access.actor, data=_identify(note))
-    return note
 
 
 def prepare_change(access: Access, note: Note, change: Change) -> PreparedChange:
@@ -291,34 +242,18 @@ def store_change(access: Access, note: Note, prepared: PreparedChange) -> Revisi
     return revision
 
 
-def _writable(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
+def writable_note(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
     note = access.note(note_id, trashed=trashed)
     access.require_write(access.space_by_id(note.space_id))
     return note
 
 
-def _lock(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
-    version = advance(_writable(access, note_id, trashed=trashed).space_id)
+def lock_note(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
+    version = advance(writable_note(access, note_id, trashed=trashed).space_id)
     # Read again: another writer may have changed it while this one waited for the lock.
     note = access.note(note_id, trashed=trashed)
     note.version = version
     return note
-
-
-def _hand_on_supersession(access: Access, leaving: Note) -> list[tuple[Note, PreparedChange]]:
-    """Deleting the middle one of three facts must not bring the oldest back."""
-    retired = readable_among(access, labels_of(leaving.current)["supersedes"])
-    if not retired:
-        return []
-    ids = successor_ids(indexed_notes(access, leaving.space_id), leaving.id)[:MAX_HEIRS]
-    prepared = []
-    for successor in access.notes().select_related("current").in_bulk(ids).values():
-        successor.version = leaving.version
-        own = labels_of(successor.current)["supersedes"]
-        room = MAX_SUPERSEDED - len(own)
-        change = Change(labels={"supersedes": [*own, *retired[:room]]})
-        prepared.append((successor, prepare_change(access, successor, change)))
-    return prepared
 
 
 def _merged_labels(access: Access, note: Note, given: Labels) -> Labels:
@@ -346,7 +281,3 @@ def _newly_retired(before: Revision, after: Revision) -> list[UUID]:
 
 def _content(revision: Revision) -> tuple[object, ...]:
     return revision.title, revision.body, revision.properties, labels_of(revision)
-
-
-def _identify(note: Note) -> dict[str, str]:
-    return {"note_id": str(note.id), "space_id": str(note.space_id)}

@@ -19,11 +19,12 @@ from memory.access import Access
 from memory.index.vectors import embed_if_short, embed_later
 from memory.index.versions import advance
 from memory.models import MAX_REASON_CHARS, NoteClass, Proposal, Revision, Token
-from memory.notes.changes import Change, lock_and_store, prepare_change, trash_note
+from memory.notes.changes import Change, lock_and_store, prepare_change
 from memory.notes.drafts import Draft, prepare_draft, store_drafts
 from memory.notes.idempotency import IdempotencyKey, earlier_result, remember_results
 from memory.notes.labels import labels_of, readable_among
 from memory.notes.supersession import at_version, indexed_notes
+from memory.notes.trash import trash_note
 from memory.review.cases import Case, find_case, in_order, waiting
 from memory.text.bodies import unstorable
 from memory.text.edits import BodyEdit, Operation

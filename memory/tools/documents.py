@@ -9,6 +9,7 @@ from memory.access import Access
 from memory.models import Scope
 from memory.notes import changes, drafts
 from memory.notes.drafts import MAX_NOTES_A_WRITE, Draft
+from memory.notes.trash import trash_note
 from memory.text.edits import BodyEdit, Operation
 from memory.tools.advice import edit_reply, write_reply, write_warnings
 from memory.tools.arguments import (
@@ -164,5 +165,5 @@ class DeleteResult(Status):
 @tool(scope=Scope.WRITE, arguments=DeleteNoteArguments, result=DeleteResult, destructive=True)
 def delete_note(access: Access, arguments: dict[str, Any]) -> object:
     """Move a note to the trash, where no tool finds it. A person can restore or erase it."""
-    note = changes.trash_note(access=access, note_id=arguments["note_id"])
+    note = trash_note(access=access, note_id=arguments["note_id"])
     return {**STORED, "note_id": note.id, "trashed_at": note.trashed_at, "warnings": []}

@@ -19,17 +19,11 @@ from memory.flags import IN_THE_TEXT
 from memory.index.vectors import embed_if_short, embed_later
 from memory.index.versions import advance
 from memory.models import Concern, Note, Revision, Token, UndoneWrite
-from memory.notes.changes import (
-    Change,
-    PreparedChange,
-    prepare_change,
-    restore_note,
-    store_change,
-    trash_note,
-)
+from memory.notes.changes import Change, PreparedChange, prepare_change, store_change
 from memory.notes.labels import labels_of, readable_among
 from memory.notes.oversight import flag
 from memory.notes.supersession import under_lock
+from memory.notes.trash import restore_note, trash_note
 from memory.review.deciding import reject_all_from
 from memory.text.edits import BodyEdit, Operation
 from memory.tracing.planning import Effect, Plan, Step

@@ -15,8 +15,9 @@ from heartwood.seen import Seen
 from memory.access import Access
 from memory.index.versions import advance
 from memory.models import Import, ImportChange, ImportRecord, Pin
-from memory.notes.changes import revert_note, trash_note
+from memory.notes.changes import revert_note
 from memory.notes.supersession import indexed_notes
+from memory.notes.trash import trash_note
 
 NOTES_TRASHED_AT_ONCE = 25
 

@@ -14,7 +14,7 @@ from audit.chain import stream
 from audit.chain.verification import verify_chain
 from memory.access import access_for_member
 from memory.models import Note, Passage, Revision
-from memory.notes.changes import restore_note
+from memory.notes.trash import restore_note
 from tests.audit.chain.chains import failure, run
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from heartwood.classification import Level
 from memory.accounts.spaces import create_space
-from memory.notes.changes import restore_note
+from memory.notes.trash import restore_note
 from tests.support.agents import Refused
 from tests.support.replies import days_ago, ids
 

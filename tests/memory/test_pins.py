@@ -13,8 +13,8 @@ from heartwood.classification import Level
 from heartwood.errors import Forbidden, Invalid, NotFound
 from memory.authentication import access_for_token
 from memory.models import Grant, Scope
-from memory.notes.changes import restore_note
 from memory.notes.drafts import Draft, create_notes
+from memory.notes.trash import restore_note
 from memory.pins import layout
 from memory.pins.layout import move_pin, pin_note, rename_set, unpin
 from memory.pins.visibility import pinned_among

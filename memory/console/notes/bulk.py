@@ -12,7 +12,7 @@ from django.template.defaultfilters import pluralize
 from heartwood.console.requests import ConsoleRequest, came_from
 from heartwood.errors import Forbidden, Invalid, NotFound
 from memory.access import access_for_member
-from memory.notes.changes import restore_note, trash_note
+from memory.notes.trash import restore_note, trash_note
 
 MAX_TICKED = 200
 

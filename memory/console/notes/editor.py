@@ -22,10 +22,11 @@ from memory.console.notes.forms import EditNoteForm, NewNoteForm
 from memory.console.notes.markdown import render_markdown
 from memory.console.reach import tell_reach, why_closed
 from memory.models import Note, Revision
-from memory.notes.changes import edit_note, require_revision, restore_note, revert_note, trash_note
+from memory.notes.changes import edit_note, require_revision, revert_note
 from memory.notes.drafts import create_note
 from memory.notes.lookup import open_note
 from memory.notes.revisions import secrets_in
+from memory.notes.trash import restore_note, trash_note
 
 PREFILLED = (
     *("title", "body", "space", "note_class"),

@@ -21,10 +21,11 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from memory.tools.registry import TOOLS
+from tests.memory.review.support import write
 
 EXAMPLES_A_MODE = int(os.environ.get("SCHEMATHESIS_EXAMPLES", 15))
 # These name things, so a call with made-up values for them would end at a 404.
-NAMES = ["space", "note_id", "recall_id"]
+NAMES = ["space", "note_id", "recall_id", "proposal_id"]
 CHECKS = [
     not_a_server_error,
     status_code_conformance,
@@ -55,13 +56,15 @@ def connection_kept():
 
 
 @pytest.fixture
-def known(agent, team):
+def known(agent, owner, team):
     """A good value for each argument that some tool requires."""
     fact = "Payments are retried three times."
     note_id = agent.remember_about_project(space="team", fact=fact)["note_id"]
     recall_id = agent.recall(query=fact)["recall_id"]
     texts = dict.fromkeys(["query", "body", "fact"], fact) | {"notes": [{"body": fact}]}
-    return texts | {"space": "team", "note_id": note_id, "recall_id": recall_id}
+    proposal_id = agent.delete_note(note_id=write(owner, protected=True))["proposal_id"]
+    ids = {"note_id": note_id, "recall_id": recall_id, "proposal_id": proposal_id}
+    return texts | ids | {"space": "team"}
 
 
 @pytest.mark.any_database

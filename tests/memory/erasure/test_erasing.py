@@ -23,6 +23,7 @@ from memory.text.mentions import mentions_of
 from tests.audit.chain.chains import failure, run
 from tests.judge.conftest import jev, opt_in  # noqa: F401
 from tests.memory.erasure.leftovers import MARKER, tables_holding
+from tests.memory.review.support import review
 
 
 def erase_now(*selector):
@@ -56,6 +57,9 @@ def leave_traces(person, agent, run_background, *, space):
     LogEntry.objects.create(
         user=person.user, object_id=note_id, object_repr=MARKER, action_flag=ADDITION
     )
+    review(note.space, "all")
+    agent.edit_note(note_id=note_id, title=f"{MARKER} waits", source=MARKER)
+    review(note.space, "off")
     agent.delete_note(note_id=note_id)
     return note_id
 
@@ -80,7 +84,9 @@ def test_erasure_takes_every_trace_and_nothing_else(
 
     printed = erase_now(f"--{selector}", value)
 
-    counts = "1 note, 2 revisions, 6 retrieval lines, 1 blind spot, 4 explanations, 1 check"
+    counts = (
+        "1 note, 2 revisions, 1 proposal, 6 retrieval lines, 1 blind spot, 4 explanations, 1 check"
+    )
     done, *next_steps = printed.splitlines()
     assert (done, str(preview.counts)) == (f"Erased {counts}.", counts)
     assert ["stay" in line for line in next_steps] == [True] * (selector in ("subject", "user"))

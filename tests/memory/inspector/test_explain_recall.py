@@ -9,7 +9,8 @@ from django.test.utils import CaptureQueriesContext
 from audit.models import Entry
 from heartwood.classification import Level
 from memory.models import Explanation, Grant, Token
-from memory.notes.changes import Change, edit_note, restore_note
+from memory.notes.changes import Change, edit_note
+from memory.notes.trash import restore_note
 from tests.memory.inspector.notes import LOOK_ALIKE, QUESTION, RIGHT, write, write_unrelated
 
 

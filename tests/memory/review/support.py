@@ -1,3 +1,4 @@
+from dataclasses import replace
 from uuid import UUID
 
 from django.urls import reverse
@@ -19,7 +20,8 @@ def hidden(text):
 
 
 def review(space, mode):
-    set_review(actor=Actor.operator(space.organization_id), space=space, mode=ReviewMode(mode))
+    actor = replace(Actor.operator(space.organization_id), user_id=space.owner_id)
+    set_review(actor=actor, space=space, mode=ReviewMode(mode))
 
 
 def write(person, body=POLICY, space="team", **labels):

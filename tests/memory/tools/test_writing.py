@@ -8,7 +8,8 @@ from heartwood.classification import Level
 from heartwood.errors import Forbidden
 from memory.authentication import access_for_token
 from memory.models import Note, Revision
-from memory.notes.changes import restore_note, revert_note
+from memory.notes.changes import revert_note
+from memory.notes.trash import restore_note
 from tests.support.replies import days_ago, ids, write
 
 RUNBOOK = "# Runbook\n\n## Deploy\nold\n### Roll back\nundo\n\n## Test\n```\n## Deploy\n```\n"

@@ -17,7 +17,8 @@ from memory.accounts.spaces import set_grant
 from memory.accounts.tokens import revoke_token
 from memory.console.tracing.undo import undo_address
 from memory.models import Concern, Note, Revision, Scope
-from memory.notes.changes import Change, edit_note, restore_note, trash_note
+from memory.notes.changes import Change, edit_note
+from memory.notes.trash import restore_note, trash_note
 from memory.tracing import planning
 from memory.tracing.reversal import Leftover
 from memory.tracing.undoing import undo

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from memory.erasure.erase import erase
 from memory.models import Grant, Import, Note
-from memory.notes.changes import restore_note
+from memory.notes.trash import restore_note
 from memory.pins.layout import pin_note
 from tests.memory.transfer.support import contents, import_notes, rewrite, run, save, titled
 from tests.support.forms import OpenForm
