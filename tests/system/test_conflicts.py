@@ -31,4 +31,5 @@ def test_a_member_settles_conflicts(browse, owner, teammate, agent, team):
 
     page.get_by_role("button", name="Take back").click()
     expect(pairs).to_have_count(2)
-    assert len(agent.recall(query=ASKED)["results"]) == 2
+    flags = {each["text"]: each["flags"] for each in agent.recall(query=ASKED)["results"]}
+    assert (flags[OLD], flags[NEW]) == (["possibly_outdated"], [])
