@@ -30,7 +30,7 @@ class KeywordScores:
     passage_coverage: Floats
     # The same, but a word counts less the more often its note has it. It tells passages apart.
     passage_focus: Floats
-    # By term: how rare it is, and the notes that hold it, in order.
+    # By term: how rare it is, and the notes that hold it, in no particular order.
     rarities: dict[str, float]
     holders: dict[str, Rows]
 

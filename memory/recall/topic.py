@@ -38,12 +38,9 @@ class Topic:
     about_speakers: Floats | None = None
 
     def lacking_in(self, row: int) -> list[Word]:
-        def holds(term: str) -> bool:
-            rows = self.holders[term]
-            place = rows.searchsorted(row)
-            return bool(place < len(rows) and rows[place] == row)
-
-        return [word for word in self.words if not all(map(holds, word.terms))]
+        return [
+            word for word in self.words if not all(row in self.holders[term] for term in word.terms)
+        ]
 
     def share(self, words: list[Word]) -> float:
         """Of all its words, weighted by rarity."""

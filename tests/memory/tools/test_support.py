@@ -3,6 +3,8 @@
 import pytest
 
 from memory.index.reader import NO_READER
+from memory.recall.pipeline import shortlist
+from memory.recall.question import Question
 from memory.recall.support import SMALL_TALK, WEAK_SUPPORT
 from tests.support.documents import ANSWERED, ITS_ANSWER, NEAR_MISS, store_documents
 from tests.support.replies import days_ago, ids, write
@@ -142,3 +144,21 @@ def test_a_speakers_turns_are_found_by_name_and_never_answer_for_another(agent):
         assert notes[0] in ids(agent.recall(query=query)), query
     assert agent.recall(query="What is Ada allergic to?")["support"] == "strong"
     assert agent.recall(query="What is Ben allergic to?")["support"] == "weak"
+
+
+@pytest.mark.any_database
+def test_a_note_is_not_said_to_lack_its_words_wherever_the_index_keeps_it(agent, owner):
+    names = ["payments", "orders", "refunds", "invoices", "parcels", "tickets"]
+    notes = [
+        write(agent, f"The {name} database retry limit is 3.", thread=f"thread {place % 2}")
+        for place, name in enumerate(names)
+    ]
+
+    def lacking(name):
+        found = shortlist(owner.access, Question(query=f"{name} database retry limit"))
+        return found.topic.lacking_in(found.candidates[0].row)
+
+    assert not any(map(lacking, names))
+    agent.edit_note(note_id=notes[0], kind="procedural")
+    assert not any(map(lacking, names))
+    assert [word.spelling for word in lacking("orders nightly")] == ["nightly"]
