@@ -24,6 +24,8 @@ class Actor:
     user_id: UUID | None = None
     token_id: UUID | None = None
     agent_name: str = ""
+    # Whose space `personal` is, in place of the member's. Ours, and never the app's ID for them.
+    end_user_id: UUID | None = None
     clearance: Level = Level.PUBLIC
     is_admin: bool = False
 

@@ -78,6 +78,7 @@ class JudgedRecall(models.Model):
     recall_id = models.UUIDField(db_index=True)
     user_id = models.UUIDField(null=True)
     token_id = models.UUIDField(null=True)
+    end_user_id = models.UUIDField(null=True)
     agent_name = models.CharField(max_length=100, blank=True)
     mode = models.CharField(max_length=8, choices=Mode)
     policy_version = models.PositiveIntegerField()

@@ -80,6 +80,7 @@ def _new_judged_recall(policy: Policy, actor: Actor, recall_id: UUID) -> JudgedR
         recall_id=recall_id,
         user_id=actor.user_id,
         token_id=actor.token_id,
+        end_user_id=actor.end_user_id,
         agent_name=actor.agent_name,
         mode=policy.mode,
         policy_version=policy.version,

@@ -1,9 +1,9 @@
 """What a caller may read and write. Nothing else compares a note's labels with anyone's rights."""
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Self
 from uuid import UUID
 
@@ -16,6 +16,7 @@ from heartwood.errors import Forbidden, Invalid, NotFound
 from heartwood.models import Membership
 from memory.models import (
     PERSONAL,
+    EndUser,
     Grant,
     Note,
     Proposal,
@@ -40,6 +41,14 @@ class OpenSpace:
 
 
 @dataclass(frozen=True, slots=True)
+class NamedEndUser:
+    """The end user whom an app's call is for, as the call names them."""
+
+    name: str = field(repr=False)
+    is_lately_erased: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Access:
     """A caller's rights at one moment. Look them up afresh for each request."""
 
@@ -48,6 +57,13 @@ class Access:
     spaces: tuple[OpenSpace, ...]
     timezone: str = "UTC"  # The member's, in which their questions' dates are read.
     is_approved: bool = False  # A person has agreed to what this agent is writing.
+    app_id: UUID | None = None
+    end_user: NamedEndUser | None = None
+
+    @property
+    def is_newcomers(self) -> bool:
+        """Whether it is an end user's who has written nothing, so that their space is not made."""
+        return any(each.id == self.actor.end_user_id and not each.version for each in self.spaces)
 
     def space(self, slug: str) -> OpenSpace:
         for space in self.spaces:
@@ -138,13 +154,43 @@ def access_for_person(actor: Actor) -> Access:
     columns = ("space_id", "space__slug", "can_write", "space__version", "space__epoch")
     rows = list(grants.values_list(*columns, "space__review", "membership__user__timezone"))
     spaces = open_spaces((row[:-1] for row in rows), Scope.WRITE)
-    return Access(actor, Scope.WRITE, spaces, rows[0][-1] if rows else "UTC")
+    access = Access(actor, Scope.WRITE, spaces, rows[0][-1] if rows else "UTC")
+    if actor.end_user_id is None:
+        return access
+    own = end_users_of(actor).filter(id=actor.end_user_id)
+    if (row := own.values_list("space__version", "space__epoch").first()) is None:
+        raise NotFound("There is no such end user.")
+    return for_end_user(access, actor.end_user_id, *row)
+
+
+def end_users_of(actor: Actor) -> QuerySet[EndUser]:
+    """Only an app's owner may read its end users' memory. Being an admin is not enough."""
+    return EndUser.objects.filter(
+        app__organization=actor.organization_id, app__owner=actor.user_id
+    ).exclude(name="")
+
+
+def for_end_user(
+    access: Access, end_user_id: UUID, version: int | None, epoch: UUID | str | None
+) -> Access:
+    """With their space as `personal`. Before their first write it has no version or epoch."""
+    row = (end_user_id, PERSONAL, True, version or 0, epoch or end_user_id, ReviewMode.OFF)
+    spaces = [*open_spaces([row], access.scope), *projects_among(access.spaces)]
+    return replace(
+        access,
+        actor=replace(access.actor, end_user_id=end_user_id),
+        spaces=tuple(sorted(spaces, key=attrgetter("slug"))),
+    )
+
+
+def projects_among(spaces: Iterable[OpenSpace]) -> list[OpenSpace]:
+    return [space for space in spaces if space.slug != PERSONAL]
 
 
 def access_to_repair(actor: Actor) -> Access:
     """An admin's right to undo an agent anywhere. It is no right to read: show nothing with it."""
     actor.require_admin_of(actor.organization_id)
-    spaces = Space.objects.filter(organization=actor.organization_id)
+    spaces = Space.objects.filter(organization=actor.organization_id, end_user=None)
     rows = spaces.values_list("id", "slug", Value(True), "version", "epoch", "review")
     return Access(replace(actor, clearance=max(Level)), Scope.WRITE, open_spaces(rows, Scope.WRITE))
 

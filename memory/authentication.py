@@ -1,5 +1,8 @@
 """Turns a token into an `Access`."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
@@ -9,20 +12,34 @@ from django.utils import timezone
 from heartwood.actor import Actor, ActorKind
 from heartwood.classification import Level
 from heartwood.db import sql
-from heartwood.errors import Unauthenticated
-from memory.access import Access, open_spaces
-from memory.models import Scope, Token
+from heartwood.errors import Invalid, Unauthenticated
+from memory.access import Access, NamedEndUser, for_end_user, open_spaces, projects_among
+from memory.models import MAX_END_USER_ID_CHARS, EndUser, Scope, Token
 
 LAST_USED_PRECISION = timedelta(minutes=1)
+END_USER_HEADER = "Heartwood-End-User"
+END_USER_ID = re.compile(rf"[ -~]{{1,{MAX_END_USER_ID_CHARS}}}")
 
 
-def access_for_token(token: Token) -> Access:
-    """The token's rights, narrowed to those that its owner has now."""
-    return _look_up(token.digest)[0]
+def access_for_token(token: Token, end_user_id: UUID | None = None) -> Access:
+    """The token's rights, narrowed to those that its owner has now.
+
+    An app's token has a personal space only with one of its end users.
+    """
+    access = _look_up(token.digest)[0]
+    if end_user_id is None:
+        return access
+    own = EndUser.objects.filter(app=access.app_id, id=end_user_id)
+    if (row := own.values_list("space__version", "space__epoch").first()) is None:
+        raise Unauthenticated("This end user was erased.")
+    return for_end_user(access, end_user_id, *row)
 
 
-def authenticate(authorization: str) -> Access:
-    """Turn an Authorization header into rights, and note that the token was used."""
+def authenticate(authorization: str, end_users: Sequence[str] = ()) -> Access:
+    """Turn an Authorization header, and every end user header, into rights.
+
+    It notes that the token was used.
+    """
     scheme, _, secret = authorization.strip().partition(" ")
     if scheme.lower() != "bearer" or not secret:
         raise Unauthenticated("Send a token in the header 'Authorization: Bearer <token>'.")
@@ -31,7 +48,7 @@ def authenticate(authorization: str) -> Access:
     now = timezone.now()
     if last_used_at is None or now - last_used_at > LAST_USED_PRECISION:
         Token.objects.filter(digest=digest).update(last_used_at=now)
-    return access
+    return _serving(access, end_users) if end_users else access
 
 
 def organization_of(authorization: str) -> UUID | None:
@@ -53,15 +70,19 @@ class _TokenRow(NamedTuple):
     last_used_at: datetime | None
     owner_clearance: int | None
     timezone: str
+    app_id: str | UUID | None
+    writes_to_projects: bool | None
 
 
 # A row for each space that both the token and its owner may use, or one row with no space.
 _TOKEN_AND_SPACES = """
     SELECT t.id, t.organization_id, t.owner_id, t.name, t.scope, t.clearance,
            t.revoked_at, t.expires_at, t.last_used_at, m.clearance, u.timezone,
+           t.app_id, a.writes_to_projects,
            s.id, s.slug, g.can_write, s.version, s.epoch, s.review
     FROM memory_token t
     JOIN heartwood_user u ON u.id = t.owner_id
+    LEFT JOIN memory_app a ON a.id = t.app_id
     LEFT JOIN heartwood_membership m
         ON m.organization_id = t.organization_id AND m.user_id = t.owner_id AND u.is_active
     LEFT JOIN memory_grant g
@@ -97,4 +118,36 @@ def _look_up(digest: str) -> tuple[Access, datetime | None]:
     scope = Scope(token.scope)
     spaces = open_spaces((row[width:] for row in rows if row[width]), scope)
     access = Access(actor, scope, spaces, token.timezone)
+    if token.app_id:
+        shared = (
+            space if token.writes_to_projects else replace(space, can_write=False)
+            for space in projects_among(spaces)
+        )
+        access = replace(access, app_id=sql.as_uuid(token.app_id), spaces=tuple(shared))
     return access, token.last_used_at and sql.as_moment(token.last_used_at)
+
+
+_END_USER_AND_SPACE = """
+    SELECT e.id, e.erased_at, s.version, s.epoch
+    FROM memory_enduser e LEFT JOIN memory_space s ON s.id = e.id
+    WHERE e.app_id = %s AND e.digest = %s
+"""
+
+
+def _serving(access: Access, names: Sequence[str]) -> Access:
+    """No refusal repeats the ID, since clients log what they are told."""
+    if access.app_id is None:
+        raise Invalid(f"Only an app's token may send {END_USER_HEADER}, and this one is no app's.")
+    # Of two, one could be the end user's own, passed on by a proxy.
+    if len(names) > 1 or not END_USER_ID.fullmatch(name := names[0]):
+        raise Invalid(
+            f"Send {END_USER_HEADER} once, with 1 to {MAX_END_USER_ID_CHARS} printable ASCII "
+            "characters."
+        )
+    digest = EndUser.digest_of(access.app_id, name)
+    while not (rows := sql.run(_END_USER_AND_SPACE, [access.app_id.hex, digest])):
+        newcomer = EndUser(app_id=access.app_id, digest=digest, name=name)
+        EndUser.objects.bulk_create([newcomer], ignore_conflicts=True)
+    ((end_user_id, erased_at, version, epoch),) = rows
+    named = replace(access, end_user=NamedEndUser(name, is_lately_erased=erased_at is not None))
+    return for_end_user(named, sql.as_uuid(end_user_id), version, epoch)

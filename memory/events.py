@@ -13,6 +13,9 @@ GRANT_CHANGED = declare("space.grant_changed", "changed who may use a space")
 TOKEN_CREATED = declare("token.created", "created a token")
 TOKEN_RENAMED = declare("token.renamed", "renamed a token")
 TOKEN_REVOKED = declare("token.revoked", "revoked a token")
+APP_CREATED = declare("app.created", "created an app")
+APP_CHANGED = declare("app.changed", "changed where an app may write")
+APP_HANDED_OVER = declare("app.handed_over", "handed an app to another member")
 AGENT_UNDONE = declare("token.undone", "took back an agent's writes")
 
 # The rows of these two list `revisions`: each with `note_id`, `revision`, `space_id` and `digest`.

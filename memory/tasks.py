@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from django.utils import timezone
 
 from heartwood import background
+from memory.erasure.end_users import expire_end_users
 from memory.erasure.reviews import delete_expired_reviews
 from memory.erasure.sqlite_scrub import scrub
 from memory.index.backlog import embed_backlog
@@ -87,6 +88,11 @@ def expire_mention_reviews() -> None:
     delete_expired_reviews()
 
 
+@background.sweep("memory.expire_end_users", every=3600)
+def expire_idle_end_users() -> object:
+    return background.MORE if expire_end_users() else None
+
+
 @background.sweep("memory.expire_uploads", every=300)
 def expire_uploads() -> None:
     Upload.objects.filter(created_at__lte=timezone.now() - Upload.LIFETIME).delete()
@@ -94,5 +100,5 @@ def expire_uploads() -> None:
 
 @background.sweep("memory.scrub_erased_bytes", every=30)
 def scrub_erased_bytes() -> None:
-    """Finishes the erasures whose own process crashed, or found the database busy."""
-    scrub()
+    """Finishes the erasures whose own process crashed, found the database busy, or waited."""
+    scrub(may_wait=True)

@@ -193,6 +193,12 @@ def agent(owner):
     return owner.agent("assistant")
 
 
+@pytest.fixture
+def shop(owner):
+    """A token of the owner's app `shop`. It calls for an end user as `shop.serving("ada")`."""
+    return owner.agent("shop-bot", app_name="shop")
+
+
 @pytest.fixture(autouse=True)
 def _quick_hashing(monkeypatch):
     monkeypatch.setattr("django.contrib.auth.hashers.PBKDF2PasswordHasher.iterations", 1)

@@ -103,4 +103,5 @@ def _identify(actor: Actor) -> dict[str, Value]:
         "user_id": str(actor.user_id) if actor.user_id else None,
         "token_id": str(actor.token_id) if actor.token_id else None,
         "agent": actor.agent_name or None,
+        **({"end_user_id": str(actor.end_user_id)} if actor.end_user_id else {}),
     }

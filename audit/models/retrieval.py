@@ -73,6 +73,7 @@ class Ask(models.Model):
 
     time = models.DateTimeField()
     token_id = models.UUIDField()
+    end_user_id = models.UUIDField(null=True, help_text="For whom an app's token asked.")
     agent_name = models.CharField(max_length=100)
     tool = models.CharField(max_length=16, choices=AuditedTool)
     query = models.TextField(blank=True, help_text="Empty when get_note found its note.")
@@ -96,6 +97,9 @@ class Call(Ask):
     )
     review_due = models.BooleanField(
         default=False, db_default=False, help_text="Whether it waits for a second look."
+    )
+    by_newcomer = models.BooleanField(
+        default=False, db_default=False, help_text="The end user had not written anything yet."
     )
 
     class Meta:
@@ -156,6 +160,11 @@ class Line(Call):
             ),
             models.Index(fields=["trail", "verdict", "time", "id"], name="line_by_verdict"),
             models.Index(fields=["trail", "time"], condition=Q(review_due=True), name="line_due"),
+            models.Index(
+                fields=["end_user_id", "time", "id"],
+                condition=Q(end_user_id__isnull=False),
+                name="line_by_end_user",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -266,7 +275,7 @@ class Variant(Ask):
 
     trail = models.ForeignKey(Trail, models.CASCADE, related_name="variants", db_index=False)
     spot = models.ForeignKey(BlindSpot, models.CASCADE, related_name="variants", db_index=False)
-    key = models.BigIntegerField(help_text="A digest of the token, the tool and the exact query.")
+    key = models.BigIntegerField(help_text="A digest of the asker, the tool and the exact query.")
     line_id = models.UUIDField()
     misses = models.PositiveIntegerField(default=0)
 

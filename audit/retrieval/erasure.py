@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q
 
 from audit.models.retrieval import Call, Capture, Line, QueryTally, Trail
 from audit.retrieval import trails
@@ -100,3 +101,26 @@ def _erase(doomed: _Doomed) -> None:
         for tally in QueryTally.objects.filter(trail=trail, key__in=keys):
             tally.query = plain(tally.query)
             tally.save(update_fields=["query"])
+
+
+def forget_end_user(end_user_id: UUID, note_ids: Collection[UUID]) -> None:
+    """Only their own calls can name their notes. Blind spots keep other end users' misses.
+
+    The caller keeps more of their calls from arriving.
+    """
+    waiting = Capture.objects.filter(end_user_id=end_user_id)
+    # Trails first, as in filing, which may be turning one of these into a line right now.
+    owners = list(waiting.values_list("organization_id", "owner_id").distinct())
+    lines = Line.objects.filter(end_user_id=end_user_id)
+    theirs = Q(id__in=list(lines.values_list("trail", flat=True).distinct()))
+    for organization_id, owner_id in owners:
+        theirs |= Q(organization=organization_id, owner=owner_id)
+    trails.advance(Trail.objects.filter(theirs))
+    waiting.delete()
+
+    erased = set(map(str, note_ids))
+    for trail in Trail.objects.filter(id__in=lines.values("trail")):
+        own = lines.filter(trail=trail)
+        leads = trail.spots.filter(id__in=own.values("spot_id")).values_list("id", "lead")
+        misled = [spot_id for spot_id, lead in leads if lead and lead["note_id"] in erased]
+        _erase(_Doomed(trail, list(own.values_list("id", flat=True)), [], misled))

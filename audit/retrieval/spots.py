@@ -126,7 +126,7 @@ def discount_misses(misses: Sequence[Line]) -> None:
 
 
 def _variant_key(ask: Ask) -> int:
-    return digest(ask.token_id, ask.tool, ask.query)
+    return digest(ask.token_id, ask.tool, ask.query, *filter(None, [ask.end_user_id]))
 
 
 def _variants_of(misses: Sequence[Line]) -> dict[tuple[UUID, int], Variant]:

@@ -33,7 +33,8 @@ def find_call(actor: Actor, call_id: UUID) -> Call | None:
         captures_of(actor).filter(id=call_id).first()
         or lines_kept(actor.organization_id).filter(trail__in=trails_of(actor), id=call_id).first()
     )
-    return None if call and actor.is_agent and call.token_id != actor.token_id else call
+    is_its_own = call and (call.token_id, call.end_user_id) == (actor.token_id, actor.end_user_id)
+    return call if is_its_own or not actor.is_agent else None
 
 
 def lock(trail_id: int) -> None:

@@ -165,6 +165,7 @@ def wipe(
     organization_id: UUID,
     note_ids: Collection[UUID] = (),
     user_id: UUID | None = None,
+    end_user_id: UUID | None = None,
     mentions: Callable[[str], bool] | None = None,
 ) -> int:
     """For erasure: drop the requests that hold these notes, this user's queries or a mention.
@@ -180,6 +181,7 @@ def wipe(
         for item in waiting.select_related("judged").iterator()
         if erased_notes.intersection(item.note_ids)
         or (user_id and item.judged.user_id == user_id)
+        or (end_user_id and item.judged.end_user_id == end_user_id)
         or (mentions and any(map(mentions, request.texts(bytes(item.body)))))
     ]
     with transaction.atomic():
@@ -192,5 +194,6 @@ def _asker(judged: JudgedRecall) -> Actor:
         organization_id=judged.organization_id,
         user_id=judged.user_id,
         token_id=judged.token_id,
+        end_user_id=judged.end_user_id,
         agent_name=judged.agent_name,
     )

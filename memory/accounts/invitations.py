@@ -36,7 +36,9 @@ def invite(
     lock_membership(inviter)
     if not inviter.is_admin:
         raise Forbidden("Only an admin of the organization may invite people.")
-    if any(space.organization_id != inviter.organization_id or space.owner_id for space in spaces):
+    if not all(
+        each.organization_id == inviter.organization_id and each.is_project for each in spaces
+    ):
         raise Invalid.about("spaces", "Only the organization's project spaces can be shared.")
     clearance = default_clearance(is_admin) if clearance is None else clearance
 

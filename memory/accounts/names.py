@@ -10,11 +10,11 @@ USERNAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9@.+_-]{0,149}")
 MAX_NAME = 100
 
 
-def clean_slug(value: str) -> str:
+def clean_slug(value: str, *, field: str = "slug") -> str:
     slug = value.strip().lower()
     if not SLUG.fullmatch(slug):
         raise Invalid.about(
-            "slug", f"{value!r} will not do. Use up to 50 letters, digits, - and _, as in team-a."
+            field, f"{value!r} will not do. Use up to 50 letters, digits, - and _, as in team-a."
         )
     return slug
 

@@ -68,7 +68,7 @@ def set_grant(
 ) -> None:
     """Let a member read or write a project space, or with no scope, neither."""
     actor.require_admin_of(space.organization_id)
-    if space.owner_id:
+    if not space.is_project:
         raise Forbidden("A personal space is its owner's alone.")
     if membership.organization_id != space.organization_id:
         raise Invalid("Only members of an organization can be given its spaces.")
@@ -100,9 +100,9 @@ def set_grant(
 @transaction.atomic
 def set_review(*, actor: Actor, space: Space, mode: ReviewMode, seen: Seen = ANYTHING) -> None:
     """Proposals that already wait go on waiting."""
-    if space.owner_id is None:
+    if space.is_project:
         actor.require_admin_of(space.organization_id)
-    elif actor.is_agent or actor.user_id != space.owner_id:
+    elif actor.is_agent or space.owner_id is None or actor.user_id != space.owner_id:
         raise Forbidden("A personal space is its owner's alone.")
     row = Space.objects.filter(id=space.id)
     held = row.select_for_update(no_key=True).values_list("review", flat=True).get()

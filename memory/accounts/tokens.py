@@ -14,6 +14,7 @@ from heartwood.models import Membership
 from heartwood.seen import ANYTHING, Seen
 from memory import events
 from memory.access import access_for_member
+from memory.accounts.apps import own_app
 from memory.accounts.names import clean_agent_name
 from memory.accounts.organizations import lock_membership, lock_organization
 from memory.models import Scope, Space, Token
@@ -31,6 +32,7 @@ def create_token(
     clearance: Level | None = None,
     space_slugs: Sequence[str] = (),
     expires_at: datetime | None = None,
+    app_name: str | None = None,
 ) -> tuple[Token, str]:
     """Return the token and its secret, which is not stored and cannot be shown again."""
     if actor.kind is not ActorKind.OPERATOR and not _is_person(
@@ -51,12 +53,14 @@ def create_token(
     owner_access = access_for_member(membership)
     space_ids = {owner_access.space(slug.lower()).id for slug in space_slugs}
     _free_name(actor, membership.organization_id, membership.user_id, name)
+    app = None if app_name is None else own_app(actor, membership, app_name)
 
     secret = SECRET_PREFIX + secrets.token_urlsafe(32)
     token = Token.objects.create(
         organization_id=membership.organization_id,
         owner_id=membership.user_id,
         name=name,
+        app=app,
         digest=Token.digest_of(secret),
         prefix=secret[:8],
         scope=scope,
@@ -74,6 +78,7 @@ def create_token(
             "clearance": clearance.label,
             "space_ids": sorted(map(str, space_ids)) or None,
             "expires_at": expires_at.isoformat() if expires_at else None,
+            **({"app_id": str(app.id)} if app else {}),
         },
     )
     return token, secret

@@ -7,12 +7,18 @@ from typing import Any, ClassVar, NoReturn
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
-from drf_spectacular.utils import OpenApiResponse, extend_schema, extend_schema_view
+from drf_spectacular.utils import (
+    OpenApiParameter,
+    OpenApiResponse,
+    extend_schema,
+    extend_schema_view,
+)
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
+from starlette.datastructures import Headers
 
 from heartwood.errors import (
     Invalid,
@@ -24,17 +30,32 @@ from heartwood.errors import (
 from heartwood.server.body import request_too_large
 from memory.access import Access
 from memory.api.schema import error_responses
-from memory.authentication import authenticate
+from memory.authentication import END_USER_HEADER, END_USER_ID, authenticate
 from memory.text.json_size import MAX_VALUES, has_more_values
 from memory.tools.metering import Meter
 from memory.tools.registry import find_tool
 from memory.tools.tool import Tool, database_faults_as_unavailable
 
+END_USER = OpenApiParameter(
+    END_USER_HEADER,
+    {"type": "string", "pattern": f"^{END_USER_ID.pattern}$"},
+    OpenApiParameter.HEADER,
+    description="For an app's token only: the end user whom the call is for.",
+)
+
 
 class BearerToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Access]:
         with database_faults_as_unavailable():
-            return None, authenticate(request.META.get("HTTP_AUTHORIZATION", ""))
+            authorization = request.META.get("HTTP_AUTHORIZATION", "")
+            return None, authenticate(authorization, _each_header(request, END_USER_HEADER))
+
+
+def _each_header(request: Request, name: str) -> list[str]:
+    """Django joins a repeated header's values with commas, which one value may hold too."""
+    if scope := getattr(request, "scope", None):
+        return Headers(scope=scope).getlist(name)
+    return [request.headers[name]] if name in request.headers else []
 
 
 class AlwaysJson(DefaultContentNegotiation):
@@ -79,6 +100,7 @@ def view_for(tool: Tool) -> Callable[..., HttpResponseBase]:
         operation_id=tool.name,
         description=tool.description,
         tags=[tool.scope.value],
+        parameters=[END_USER],
         request={"application/json": tool.arguments},
         responses={200: OpenApiResponse(tool.result, "The result."), **error_responses()},
     )

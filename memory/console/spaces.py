@@ -19,7 +19,7 @@ from heartwood.errors import Invalid, Stale
 from heartwood.models import Membership
 from memory.accounts import spaces
 from memory.console.actions import space_actions
-from memory.models import Grant, Scope, Space
+from memory.models import IS_PROJECT, Grant, Scope, Space
 
 SCOPES = {"none": None, "read": Scope.READ, "write": Scope.WRITE}
 
@@ -32,7 +32,7 @@ class GrantRow:
 
 
 def project_spaces(request: ConsoleRequest) -> QuerySet[Space]:
-    return request.organization.spaces.filter(owner=None).order_by("slug")
+    return request.organization.spaces.filter(IS_PROJECT).order_by("slug")
 
 
 def grant_rows(of_spaces: Iterable[Space], of_members: Iterable[Membership]) -> list[GrantRow]:

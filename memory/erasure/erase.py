@@ -67,7 +67,7 @@ def preview_erasure(*, actor: Actor, selector: Selector, value: str) -> Preview:
     target = find_target(actor=actor, selector=selector, value=value)
     notes = target.notes()
     # Taken first, so that a note which arrives while this counts makes the preview stale.
-    state = _state_of(_countable(actor, notes))
+    state = state_of(_countable(actor, notes))
     traces = Traces(actor, target, set(notes.values_list("id", flat=True)))
     counts = Counts(**_count(actor, target), **traces.count())
     return Preview(notes=_countable(actor, notes), counts=counts, state=state)
@@ -80,7 +80,7 @@ def erase(*, actor: Actor, selector: Selector, value: str, seen: Seen = ANYTHING
         target, space_ids = _lock_spaces(target)
         notes = target.notes()
         seen.require(
-            _state_of(_countable(actor, notes)),
+            state_of(_countable(actor, notes)),
             otherwise="Nothing was erased, because the notes changed after the preview.",
         )
         note_ids = sorted(notes.values_list("id", flat=True))
@@ -89,7 +89,7 @@ def erase(*, actor: Actor, selector: Selector, value: str, seen: Seen = ANYTHING
 
         traces = Traces(actor, target, set(note_ids)).delete()
         proposals = target.proposals().delete()[1].get(Proposal._meta.label, 0)
-        _delete_notes(note_ids)
+        delete_notes(note_ids)
         # Every process drops the notes from its index before it answers from these spaces again.
         Space.objects.filter(id__in=space_ids).update(epoch=uuid.uuid4())
         request_scrub()
@@ -112,7 +112,7 @@ def _lock_spaces(target: Target) -> tuple[Target, list[UUID]]:
     return replace(target, spaces=Space.objects.filter(id__in=space_ids)), space_ids
 
 
-def _delete_notes(note_ids: Sequence[UUID]) -> None:
+def delete_notes(note_ids: Sequence[UUID]) -> None:
     """Revisions with their salts, passages with their vectors, retry keys and pins cascade."""
     for batch in batches(note_ids):
         revision_ids = Revision.objects.filter(note_id__in=batch).values_list("id", flat=True)
@@ -159,6 +159,6 @@ def _count(actor: Actor, target: Target) -> dict[str, int]:
     }
 
 
-def _state_of(notes: QuerySet[Note]) -> str:
+def state_of(notes: QuerySet[Note]) -> str:
     revision_ids = sorted(notes.values_list("current_id", flat=True))
     return hashlib.sha256(b"".join(each.bytes for each in revision_ids)).hexdigest()

@@ -73,7 +73,7 @@ def find_target(*, actor: Actor, selector: Selector, value: str) -> Target:
 
     spaces = Space.objects.filter(organization_id=actor.organization_id)
     if not actor.is_admin:
-        spaces = spaces.filter(owner_id=actor.user_id)
+        spaces = spaces.filter(id=access_for_person(actor).space(PERSONAL).id)
     match selector:
         case "note":
             return _note(actor, spaces, value)

@@ -61,7 +61,8 @@ def find_own_recall(access: Access, recall_id: UUID) -> PastRecall:
         log_id=actor.organization_id, ref=recall_id, event=events.RECALLED.name
     )
     entry = next(iter(hashed_rows(actor.organization_id, filed)), None)
-    if entry is None or entry.actor.get("token_id") != str(actor.token_id):
+    asker = str(actor.token_id), actor.end_user_id and str(actor.end_user_id)
+    if entry is None or (entry.actor.get("token_id"), entry.actor.get("end_user_id")) != asker:
         raise NotFound.about(
             "recall_id",
             "This token made no such recall. Give the recall_id from one of its own recall "

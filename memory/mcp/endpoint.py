@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from heartwood.errors import Forbidden, Invalid, Refusal, TooLarge
 from heartwood.server.pool import run_in_pool
 from memory.api.views import parse_json
-from memory.authentication import authenticate
+from memory.authentication import END_USER_HEADER, authenticate
 from memory.mcp.catalog import listings
 from memory.mcp.server import server_for
 from memory.tools.metering import NO_TOOL, Meter
@@ -57,7 +57,9 @@ class Endpoint:
         try:
             _refuse_foreign_origin(headers)
             with database_faults_as_unavailable():
-                access = authenticate(headers.get("authorization", ""))
+                access = authenticate(
+                    headers.get("authorization", ""), headers.getlist(END_USER_HEADER)
+                )
         except Refusal as refusal:
             meter.stop(NO_TOOL, refusal.status)
             return JSONResponse(refusal.as_json(), refusal.status, refusal.headers()), b""

@@ -1,5 +1,21 @@
-from memory.models.accounts import PERSONAL, Grant, Invitation, ReviewMode, Scope, Space, Token
-from memory.models.bookkeeping import IdempotencyRecord, ImportRecord, ModelLease, PendingScrub
+from memory.models.accounts import (
+    IS_PROJECT,
+    PERSONAL,
+    Grant,
+    Invitation,
+    ReviewMode,
+    Scope,
+    Space,
+    Token,
+)
+from memory.models.apps import MAX_END_USER_ID_CHARS, App, EndUser
+from memory.models.bookkeeping import (
+    IdempotencyRecord,
+    ImportRecord,
+    ModelLease,
+    PendingScrub,
+    ScrubRest,
+)
 from memory.models.conflicts import KeptPair
 from memory.models.erasure import MentionReview
 from memory.models.imports import Import, ImportChange, Upload, UploadedFile
@@ -10,15 +26,19 @@ from memory.models.review import MAX_REASON_CHARS, Proposal, ProposalTarget
 from memory.models.tracing import UNRECORDED, Delivery, DeliveryIndex, UndoneWrite
 
 __all__ = [
+    "IS_PROJECT",
+    "MAX_END_USER_ID_CHARS",
     "MAX_REASON_CHARS",
     "MAX_SET_NAME_CHARS",
     "PERSONAL",
     "UNRECORDED",
+    "App",
     "CheckState",
     "Concern",
     "Content",
     "Delivery",
     "DeliveryIndex",
+    "EndUser",
     "Explanation",
     "Grant",
     "IdempotencyRecord",
@@ -42,6 +62,7 @@ __all__ = [
     "ReviewMode",
     "Revision",
     "Scope",
+    "ScrubRest",
     "Space",
     "Token",
     "UndoneWrite",

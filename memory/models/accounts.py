@@ -9,8 +9,10 @@ from django.utils import timezone
 
 from heartwood.classification import Level
 from heartwood.models import Membership, Organization, User
+from memory.models.apps import App, EndUser
 
 PERSONAL = "personal"
+IS_PROJECT = Q(owner=None, end_user=None)
 
 
 class ReviewMode(models.TextChoices):
@@ -22,12 +24,13 @@ class ReviewMode(models.TextChoices):
 
 
 class Space(models.Model):
-    """The unit of access: one member's personal space, or a project space shared by grants."""
+    """The unit of access: a member's or an end user's own space, or a project's."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="spaces")
     slug = models.SlugField(db_index=False)
     owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    end_user = models.OneToOneField(EndUser, models.CASCADE, null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     review = models.CharField(
         max_length=8, choices=ReviewMode, default=ReviewMode.OFF, db_default=ReviewMode.OFF
@@ -41,17 +44,23 @@ class Space(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["organization", "slug"], condition=Q(owner=None), name="one_project_a_slug"
+                fields=["organization", "slug"], condition=IS_PROJECT, name="one_project_a_slug"
             ),
             models.UniqueConstraint(fields=["organization", "owner"], name="one_personal_space"),
             models.CheckConstraint(
-                condition=Q(slug=PERSONAL, owner__isnull=False) | ~Q(slug=PERSONAL) & Q(owner=None),
+                condition=Q(slug=PERSONAL, owner__isnull=False, end_user=None)
+                | Q(slug=PERSONAL, owner=None, end_user__isnull=False)
+                | ~Q(slug=PERSONAL) & IS_PROJECT,
                 name="only_personal_spaces_have_owners",
             ),
         ]
 
     def __str__(self) -> str:
         return self.slug
+
+    @property
+    def is_project(self) -> bool:
+        return self.slug != PERSONAL
 
 
 class Grant(models.Model):
@@ -83,6 +92,7 @@ class Token(models.Model):
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="tokens")
     owner = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField("agent name", max_length=100)
+    app = models.ForeignKey(App, models.CASCADE, null=True, blank=True, related_name="tokens")
 
     digest = models.CharField(max_length=64, unique=True, editable=False)
     prefix = models.CharField(max_length=12, editable=False, help_text="To tell tokens apart.")

@@ -40,9 +40,19 @@ class PendingScrub(models.Model):
     """Says that SQLite's files may still hold bytes that an erasure deleted."""
 
     vacuumed = models.BooleanField(default=False, help_text="Only the journal is left to empty.")
+    may_wait = models.BooleanField(default=False, db_default=False)
 
     def __str__(self) -> str:
         return f"pending scrub {self.pk}"
+
+
+class ScrubRest(models.Model):
+    """Its one row says when a scrub that may wait can next rewrite the file."""
+
+    until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"rest until {self.until}"
 
 
 class IdempotencyRecord(models.Model):

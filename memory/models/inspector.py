@@ -13,14 +13,24 @@ from memory.models.notes import Note
 class Explanation(models.Model):
     """What became of each candidate of one recall. It holds IDs and numbers, and no text.
 
-    Every recall inserts one, so it has no foreign keys and only the index that retention needs.
+    Every recall inserts one, so it has no foreign keys and only the indexes that deletion needs.
     """
 
     id = models.UUIDField(primary_key=True, help_text="The recall's ID.")
     organization_id = models.UUIDField()
     owner_id = models.UUIDField()
+    end_user_id = models.UUIDField(null=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     outcomes = models.TextField(help_text="JSON, written by memory.recall.explanations.")
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["end_user_id"],
+                condition=models.Q(end_user_id__isnull=False),
+                name="explanation_by_end_user",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"explanation of recall {self.id}"

@@ -28,6 +28,7 @@ class Proposal(Content):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     space = models.ForeignKey(Space, models.CASCADE, related_name="proposals", db_index=False)
     token = models.ForeignKey(Token, models.CASCADE, related_name="proposals", db_index=False)
+    end_user_id = models.UUIDField(null=True, db_index=True)
     created_at = models.DateTimeField(default=timezone.now)
     position = models.PositiveSmallIntegerField(help_text="Among the notes of one call.")
 

@@ -15,6 +15,7 @@ from audit import chain
 from heartwood.errors import NotFound, Refusal
 from memory import events
 from memory.access import Access
+from memory.accounts.end_users import make_room
 from memory.flags import NONE, Findings
 from memory.index.passages import passages_for
 from memory.index.vectors import embed_if_short, embed_later, embed_rest
@@ -121,6 +122,7 @@ def check_draft(
 
 @transaction.atomic
 def store_drafts(access: Access, prepared: Sequence[PreparedDraft]) -> list[Revision]:
+    make_room(access)
     counts = Counter(each.space_id for each in prepared)
     versions = {space_id: advance(space_id, counts[space_id]) for space_id in sorted(counts)}
     return store_under_lock(access, prepared, versions)

@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.access import Access
+from memory.accounts.end_users import make_room
 from memory.index.passages import keep_vectors
 from memory.index.table import id_key
 from memory.index.vectors import embed_if_short, embed_rest
@@ -30,6 +31,7 @@ def remember(*, access: Access, draft: Draft) -> Revision:
     embed_if_short(prepared.revision, prepared.passages)
     indexed_notes(access, prepared.space_id)
     with transaction.atomic():
+        make_room(access)
         version = advance(prepared.space_id)
         access = under_lock(access, prepared.space_id, version)
         if earlier := earlier_result(access.actor, draft.idempotency_key):

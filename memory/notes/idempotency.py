@@ -9,7 +9,8 @@ from django.db import IntegrityError
 
 from heartwood.actor import Actor
 from heartwood.errors import Conflict
-from memory.models import IdempotencyRecord, Revision
+from memory.access import Access
+from memory.models import EndUser, IdempotencyRecord, Revision
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,18 @@ class IdempotencyKey:
     request: str
 
     @classmethod
-    def of(cls, key: str, request: str) -> Self:
-        return cls(*(hashlib.sha256(text.encode()).hexdigest() for text in (key, request)))
+    def of(cls, access: Access, key: str, request: str) -> Self:
+        """Each end user has keys of their own. Refuses to repeat a write that was erased."""
+        end_user_id = access.actor.end_user_id
+        texts = (f"{end_user_id}{key}" if end_user_id else key, request)
+        made = cls(*(hashlib.sha256(text.encode()).hexdigest() for text in texts))
+        if access.end_user and access.end_user.is_lately_erased:
+            erased = EndUser.objects.filter(id=str(end_user_id)).values_list("erased_writes")
+            if any(made.request in digests for (digests,) in erased):
+                raise Conflict.about(
+                    "idempotency_key", "This write was made before, and has been erased since."
+                )
+        return made
 
 
 def earlier_result(actor: Actor, key: IdempotencyKey | None) -> Revision | None:

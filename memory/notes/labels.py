@@ -39,7 +39,7 @@ def default_labels(actor: Actor, now: datetime) -> Labels:
     return {
         "kind": Kind.SEMANTIC,
         "classification": min(Level.INTERNAL, actor.clearance),
-        "personal_data": False,
+        "personal_data": actor.end_user_id is not None,
         "occurred_at": now,
     }
 

@@ -10,7 +10,7 @@ from uuid import UUID
 from heartwood.db.batches import batches
 from memory.access import Access
 from memory.flags import NONE
-from memory.models import Concern, Note, Proposal, ReviewMode, Revision
+from memory.models import PERSONAL, Concern, Note, Proposal, ReviewMode, Revision
 from memory.notes.idempotency import IdempotencyKey
 from memory.notes.lineage import lineage_of, stand_ins
 
@@ -98,8 +98,9 @@ def _look_at_targets(access: Access, writes: Sequence[Write]) -> None:
 def _of_others(access: Access, note_ids: Collection[UUID]) -> set[UUID]:
     """Any revision counts, or one edit would make a note the agent's own."""
     # Only an admin's undo leaves another's revision in a personal space.
-    shared = access.revisions().filter(note__space__owner=None)
-    theirs = shared.exclude(author_id=access.actor.user_id)
+    shared = access.revisions().exclude(note__space__slug=PERSONAL)
+    # All of an app's end users write in its owner's name, so no shared note is the caller's own.
+    theirs = shared if access.actor.end_user_id else shared.exclude(author_id=access.actor.user_id)
     return {
         note_id
         for batch in batches(note_ids)

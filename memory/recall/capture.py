@@ -18,6 +18,7 @@ from audit.models.retrieval import AuditedTool, Capture, Hit
 from heartwood import background
 from heartwood.db import sql
 from memory.access import Access
+from memory.accounts.end_users import hold_end_user
 from memory.models import Revision
 from memory.recall.codec import with_text
 from memory.recall.outcomes import Candidate, Evidence, Outcome, Reason, Support, describe
@@ -69,12 +70,17 @@ def _capture(access: Access, read_id: UUID, describe: Callable[[], dict[str, Any
     actor = access.actor
     if not (settings.RETRIEVAL_AUDIT and actor.token_id and actor.user_id):
         return
+    # What an erased end user's late calls ask is not kept.
+    if (end_user := hold_end_user(actor)) and not end_user.name:
+        return
     try:
         capture = Capture(
             id=read_id,
             organization_id=actor.organization_id,
             owner_id=actor.user_id,
             token_id=actor.token_id,
+            end_user_id=actor.end_user_id,
+            by_newcomer=access.is_newcomers,
             agent_name=actor.agent_name,
             time=timezone.now(),
             **describe(),

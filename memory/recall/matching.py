@@ -104,13 +104,19 @@ class Matcher:
         return Match(scores, keywords.passage_coverage, Topic(text=request.topic, is_look_up=True))
 
     def _facts_of_the_asker(self) -> Mask:
-        """Notes with them as the subject, and memories with none in their personal space."""
-        user_id = self.access.actor.user_id
-        name = User.objects.filter(id=str(user_id)).values_list("username", flat=True).get()
-        facts = self.access.notes().filter(
-            Q(current__subject__iexact=name)
-            | Q(current__subject="", space__owner=user_id, note_class=NoteClass.MEMORY)
-        )
+        """Notes with them as the subject, and memories with none in their personal space.
+
+        All of an end user's memories count, as the app may call them by any name.
+        """
+        actor = self.access.actor
+        if actor.end_user_id:
+            theirs = Q(space=actor.end_user_id, note_class=NoteClass.MEMORY)
+        else:
+            name = User.objects.values_list("username", flat=True).get(id=str(actor.user_id))
+            theirs = Q(current__subject__iexact=name) | Q(
+                current__subject="", space__owner=actor.user_id, note_class=NoteClass.MEMORY
+            )
+        facts = self.access.notes().filter(theirs)
         ids = facts.order_by("-current__occurred_at").values_list("id", flat=True)[:MOST_FACTS]
         return np.isin(self.corpus.notes["key"], list(map(id_key, ids)))
 

@@ -34,4 +34,5 @@ def fetch_receipt(*, actor: Actor, recall_id: UUID) -> Receipt:
 
 def _made_by(entry: Entry, agent: Actor) -> bool:
     # Without parsing, so that a damaged row fails at its proof.
-    return f'"token_id":"{agent.token_id}"' in entry.row
+    is_same_end_user = not agent.end_user_id or f'"{agent.end_user_id}"' in entry.row
+    return f'"token_id":"{agent.token_id}"' in entry.row and is_same_end_user

@@ -64,6 +64,8 @@ def _look_at(line: Line) -> Look | None:
     returned = [UUID(hit["note_id"]) for hit in line.hits]
     question = question_from(line.query, line.settings)
     try:
-        return look_again(access_for_token(token), question, returned, asked_at=line.time)
+        return look_again(
+            access_for_token(token, line.end_user_id), question, returned, asked_at=line.time
+        )
     except (Unauthenticated, NotFound):  # The token has since lost its rights, or that space.
         return None

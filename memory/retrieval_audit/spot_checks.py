@@ -118,7 +118,7 @@ def _askers(spot: BlindSpot, *, answered: Container[str]) -> Iterator[tuple[Acce
     for variant in latest.values():
         if token := tokens.get(variant.token_id):
             with suppress(Unauthenticated):
-                yield access_for_token(token), variant
+                yield access_for_token(token, variant.end_user_id), variant
 
 
 def _ask_again(access: Access, variant: Variant, spot: BlindSpot) -> _Answer:

@@ -16,6 +16,7 @@ from heartwood.errors import Conflict, Invalid, Refusal
 from heartwood.seen import Seen
 from memory import events
 from memory.access import Access
+from memory.accounts.end_users import hold_end_user
 from memory.index.vectors import embed_if_short, embed_later
 from memory.index.versions import advance
 from memory.models import MAX_REASON_CHARS, NoteClass, Proposal, Revision, Token
@@ -55,10 +56,11 @@ def approve(
     """Make the write as the agent's, or as the reviewer's own if they changed its `wording`."""
     case = find_case(access, proposal_id)
     _require_state(seen, case)
-    proposal, agent = case.proposal, _agent_of(case.proposal.token, access.actor)
+    proposal, agent = case.proposal, _agent_of(case.proposal, access.actor)
     writer = replace(access, actor=access.actor if wording else agent, is_approved=True)
     store = _prepare(writer, case, wording)
     with transaction.atomic():
+        hold_end_user(writer.actor)
         locked = at_version(access, proposal.space_id, advance(proposal.space_id, 0))
         row = Proposal.objects.filter(id=proposal_id)
         list(row.select_for_update().values("id"))  # A rejection takes only this lock.
@@ -137,14 +139,15 @@ def _require_state(seen: Seen, case: Case) -> None:
     )
 
 
-def _agent_of(token: Token, reviewer: Actor) -> Actor:
+def _agent_of(proposal: Proposal, reviewer: Actor) -> Actor:
     """It writes with the reviewer's clearance, as its own rights may have ended since."""
     return replace(
         reviewer,
         kind=ActorKind.AGENT,
-        user_id=token.owner_id,
-        token_id=token.id,
-        agent_name=token.name,
+        user_id=proposal.token.owner_id,
+        token_id=proposal.token.id,
+        agent_name=proposal.token.name,
+        end_user_id=proposal.end_user_id,
         is_admin=False,
     )
 

@@ -15,12 +15,13 @@ from heartwood.db.batches import batches
 from heartwood.errors import Conflict, NotFound, Unauthenticated
 from memory import events
 from memory.access import Access
+from memory.accounts.end_users import make_room
 from memory.index.versions import advance
 from memory.models import Note, Proposal, ProposalTarget, Token
 from memory.notes.idempotency import key_reused
 from memory.notes.oversight import Write
 
-# For each token. One full call of create_notes fits.
+# For each token, or each end user of one. One full call of create_notes fits.
 MAX_PENDING = 500
 
 
@@ -37,6 +38,7 @@ def propose(access: Access, writes: Sequence[Write]) -> list[Proposal]:
                 **write.revision.content(),
                 space_id=write.space_id,
                 token_id=str(access.actor.token_id),
+                end_user_id=access.actor.end_user_id,
                 created_at=now,
                 position=position,
                 action=write.action,
@@ -61,11 +63,13 @@ def own_proposal(access: Access, proposal_id: UUID) -> Proposal:
 
 
 def _own(access: Access) -> QuerySet[Proposal]:
-    return Proposal.objects.filter(token_id=str(access.actor.token_id))
+    actor = access.actor
+    return Proposal.objects.filter(token_id=str(actor.token_id), end_user_id=actor.end_user_id)
 
 
 def _lock(access: Access, writes: Sequence[Write]) -> None:
     """Wait for any erasure or revocation that is under way, and for the token's other proposals."""
+    make_room(access)
     for space_id in sorted({write.space_id for write in writes}):
         advance(space_id, 0)
     live = Token.objects.filter(id=str(access.actor.token_id), revoked_at=None)

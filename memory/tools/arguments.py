@@ -13,6 +13,7 @@ from rest_framework.settings import api_settings
 
 from heartwood.classification import Level
 from heartwood.errors import Invalid
+from memory.access import Access
 from memory.models import Kind, NoteClass
 from memory.notes.idempotency import IdempotencyKey
 from memory.notes.labels import EMPTY, MAX_SUPERSEDED, MAX_TAG_CHARS, MAX_TAGS, Labels
@@ -192,9 +193,11 @@ def labels_in(arguments: Mapping[str, Any], *, empty_ones: bool = False) -> Labe
     return cast(Labels, {k: v for k, v in labels.items() if empty_ones or v not in EMPTY})
 
 
-def idempotency_key_in(arguments: Mapping[str, Any], tool_name: str) -> IdempotencyKey | None:
+def idempotency_key_in(
+    access: Access, arguments: Mapping[str, Any], tool_name: str
+) -> IdempotencyKey | None:
     if key := arguments.get("idempotency_key"):
         return IdempotencyKey.of(
-            key, json.dumps([tool_name, arguments], sort_keys=True, default=str)
+            access, key, json.dumps([tool_name, arguments], sort_keys=True, default=str)
         )
     return None

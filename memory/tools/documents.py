@@ -38,7 +38,7 @@ def create_note(access: Access, arguments: dict[str, Any]) -> object:
 
     For a single fact, use remember_about_user or remember_about_project. Never store secrets.
     """
-    return write_reply(drafts.create_note(access=access, draft=_draft(arguments)))
+    return write_reply(drafts.create_note(access=access, draft=_draft(access, arguments)))
 
 
 class CreateNotesArguments(Arguments):
@@ -69,17 +69,17 @@ def create_notes(access: Access, arguments: dict[str, Any]) -> object:
             {"idempotency_key": f"{key}\x00{number}", "batch_size": len(notes)} | note
             for number, note in enumerate(notes)
         ]
-    revisions = drafts.create_notes(access=access, drafts=[_draft(note) for note in notes])
+    revisions = drafts.create_notes(access=access, drafts=[_draft(access, note) for note in notes])
     return {**STORED, "notes": list(map(stored, revisions)), "warnings": write_warnings(revisions)}
 
 
-def _draft(arguments: dict[str, Any]) -> Draft:
+def _draft(access: Access, arguments: dict[str, Any]) -> Draft:
     return Draft(
         body=arguments["body"],
         title=arguments.get("title", ""),
         space=arguments.get("space"),
         labels=labels_in(arguments),
-        idempotency_key=idempotency_key_in(arguments, "create_note"),
+        idempotency_key=idempotency_key_in(access, arguments, "create_note"),
     )
 
 
@@ -146,7 +146,7 @@ def edit_note(access: Access, arguments: dict[str, Any]) -> object:
         title=arguments.get("title"),
         labels=labels_in(arguments, empty_ones=True),
         expected_revision=arguments.get("expected_revision"),
-        idempotency_key=idempotency_key_in(arguments, "edit_note"),
+        idempotency_key=idempotency_key_in(access, arguments, "edit_note"),
     )
     edit = changes.make_edit(access=access, note_id=arguments["note_id"], change=change)
     return edit_reply(edit.revision, changes.cleared_by(access, edit, change))

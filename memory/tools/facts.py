@@ -36,8 +36,10 @@ def remember_about_user(access: Access, arguments: dict[str, Any]) -> object:
     """
     if all(space.slug != PERSONAL for space in access.spaces):
         raise Invalid("This token excludes the personal space. Use remember_about_project.")
-    owner = User.objects.get(id=str(access.actor.user_id))
-    defaults: Labels = {"personal_data": True, "subject": owner.username}
+    defaults: Labels = {"personal_data": True}
+    # An end user's ID stays out of their notes, which models and exports get to see.
+    if access.actor.end_user_id is None:
+        defaults["subject"] = User.objects.get(id=str(access.actor.user_id)).username
     return _remember(access, arguments, "remember_about_user", defaults)
 
 
@@ -63,6 +65,6 @@ def _remember(
         body=arguments["fact"],
         space=arguments.get("space"),
         labels=defaults | labels_in(arguments),
-        idempotency_key=idempotency_key_in(arguments, tool_name),
+        idempotency_key=idempotency_key_in(access, arguments, tool_name),
     )
     return remember_reply(access, remember(access=access, draft=draft))

@@ -132,6 +132,7 @@ class Identity(Shape):
     agent = serializers.CharField()
     user = serializers.CharField()
     organization = serializers.CharField()
+    app = serializers.CharField(allow_null=True, help_text="If set, you serve its end user.")
     scope = serializers.ChoiceField(Scope.values)
     clearance = serializers.ChoiceField(Level.labels)
     spaces = strings(help_text="The spaces that you may read.")
@@ -140,7 +141,7 @@ class Identity(Shape):
     pending_embeddings = serializers.IntegerField(help_text="Notes found only by keyword so far.")
 
 
-@tool(scope=Scope.READ, arguments=WhoamiArguments, result=Identity)
+@tool(scope=Scope.READ, arguments=WhoamiArguments, result=Identity, needs_end_user=False)
 def whoami(access: Access, arguments: dict[str, Any]) -> object:
     """Learn whom you act for, your rights, and the names of the spaces that you may use."""
     token = Token.objects.select_related("owner", "organization").get(id=str(access.actor.token_id))
@@ -149,6 +150,7 @@ def whoami(access: Access, arguments: dict[str, Any]) -> object:
         "agent": token.name,
         "user": token.owner.username,
         "organization": token.organization.slug,
+        "app": token.app and token.app.name,
         "scope": access.scope,
         "clearance": access.actor.clearance.label,
         "spaces": [space.slug for space in access.spaces],

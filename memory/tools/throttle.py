@@ -18,20 +18,21 @@ class _Window:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.ends_at = 0.0
-        self.calls: Counter[UUID | None] = Counter()
+        self.calls: Counter[tuple[UUID | None, UUID | None]] = Counter()
 
 
 _window = _Window()
 
 
 def count_call(actor: Actor) -> None:
-    now = time.monotonic()
+    """An app's end users are counted apart, so that a busy one does not shut out the rest."""
+    now, caller = time.monotonic(), (actor.token_id, actor.end_user_id)
     with _window.lock:
         if now >= _window.ends_at:
             _window.ends_at = now + WINDOW_SECONDS
             _window.calls.clear()
-        _window.calls[actor.token_id] += 1
-        if _window.calls[actor.token_id] <= settings.CALLS_PER_MINUTE:
+        _window.calls[caller] += 1
+        if _window.calls[caller] <= settings.CALLS_PER_MINUTE:
             return
         wait = math.ceil(_window.ends_at - now)
     raise RateLimited(

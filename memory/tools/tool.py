@@ -11,9 +11,10 @@ from typing import Any
 from django.db import Error as DatabaseError
 from rest_framework.serializers import Serializer
 
-from heartwood.errors import Forbidden, Unavailable
+from heartwood.errors import Forbidden, Invalid, Unavailable
 from heartwood.logs import describe
 from memory.access import Access
+from memory.authentication import END_USER_HEADER
 from memory.models import Scope
 from memory.notes.oversight import MustWait
 from memory.tools.arguments import Arguments
@@ -31,6 +32,7 @@ class Tool:
     description: str
     scope: Scope
     destructive: bool
+    needs_end_user: bool
     arguments: type[Arguments]
     result: type[Serializer[Any]]
     function: Function
@@ -38,6 +40,8 @@ class Tool:
     def call(self, access: Access, arguments: object) -> dict[str, Any]:
         """Return the result as JSON values, or raise a `Refusal`."""
         count_call(access.actor)
+        if self.needs_end_user and access.app_id and not access.actor.end_user_id:
+            raise Invalid(f"This is an app's token, so the app must send {END_USER_HEADER}.")
         if self.scope is Scope.WRITE and access.scope is Scope.READ:
             raise Forbidden(f"This token may only read, and {self.name} writes.")
         parsed = self._parser.parse(arguments)
@@ -65,6 +69,7 @@ def tool(
     arguments: type[Arguments],
     result: type[Serializer[Any]],
     destructive: bool = False,
+    needs_end_user: bool = True,
 ) -> Callable[[Function], Tool]:
     """Define a tool. The function gives its name, and its docstring is what a model reads."""
 
@@ -74,6 +79,7 @@ def tool(
             description=cleandoc(function.__doc__ or ""),
             scope=scope,
             destructive=destructive,
+            needs_end_user=needs_end_user,
             arguments=arguments,
             result=result,
             function=function,

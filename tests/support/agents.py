@@ -60,6 +60,12 @@ class Agent:
             return error
         raise AssertionError(f"{tool} was not refused: {reply}")
 
+    def serving(self, end_user):
+        """The same app's token, calling for this end user."""
+        served = object.__new__(type(self))
+        vars(served).update(vars(self), headers=self.headers | {"Heartwood-End-User": end_user})
+        return served
+
     def through(self, server):
         return HttpAgent(self.secret, server.url, self.token)
 
@@ -73,4 +79,4 @@ class HttpAgent(Agent):
         self.http = http_client(url, headers=headers)
 
     def post(self, tool, body):
-        return self.http.post(f"/api/v1/tools/{tool}", content=body)
+        return self.http.post(f"/api/v1/tools/{tool}", content=body, headers=self.headers)

@@ -22,7 +22,7 @@ from memory.console.erasure.mentions import mentions_address
 from memory.erasure.erase import Preview, erase, preview_erasure
 from memory.erasure.mentions import MENTIONS_A_PAGE
 from memory.erasure.targets import Selector
-from memory.models import Note, Space
+from memory.models import IS_PROJECT, Note, Space
 
 NOTES_LISTED = MENTIONS_A_PAGE
 ID_CHARS = 37
@@ -109,7 +109,7 @@ def _field(request: ConsoleRequest, selector: Selector) -> forms.Field:
                 longest=NOTES_LISTED * ID_CHARS,
             )
         case "space":
-            return _choice("Space", spaces.filter(owner=None).values_list("slug", flat=True))
+            return _choice("Space", spaces.filter(IS_PROJECT).values_list("slug", flat=True))
         case "user":
             personal = spaces.exclude(owner=None)
             if not request.actor.is_admin:

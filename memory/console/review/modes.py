@@ -16,7 +16,7 @@ from memory.access import access_for_member
 from memory.accounts.spaces import REVIEW_OUTCOMES, set_review
 from memory.console.actions import space_actions
 from memory.console.review.tabs import tabs
-from memory.models import ReviewMode, Space
+from memory.models import IS_PROJECT, ReviewMode, Space
 
 
 def modes(request: ConsoleRequest) -> HttpResponse:
@@ -44,7 +44,7 @@ def _spaces(request: ConsoleRequest) -> QuerySet[Space]:
     """The viewer's own, and for an admin every project's."""
     shown = Q(id__in=request.membership.grants.values("space"))
     if request.membership.is_admin:
-        shown |= Q(owner=None)
+        shown |= IS_PROJECT
     return request.organization.spaces.filter(shown).order_by(
         F("owner").asc(nulls_last=True), "slug"
     )

@@ -32,6 +32,7 @@ class Command(HeartwoodCommand):
             "--space", action="append", default=[], help="Default: all the user's spaces."
         )
         parser.add_argument("--expires-in-days", type=int, metavar="N", help="Default: never.")
+        parser.add_argument("--app", help="The app whose end users it serves. Made on first use.")
 
     def handle(self, *, org: str, username: str, name: str, **options: Any) -> None:
         days = options["expires_in_days"]
@@ -46,5 +47,6 @@ class Command(HeartwoodCommand):
             clearance=level_or_none(options["clearance"]),
             space_slugs=options["space"],
             expires_at=timezone.now() + timedelta(days=days) if days else None,
+            app_name=options["app"],
         )
         self.stdout.write(secret)

@@ -1,0 +1,161 @@
+"""Erasing one of an app's end users, and the calls that come too late."""
+
+from datetime import timedelta
+from random import Random
+
+import pytest
+from django.db import connection
+from django.db.models import F
+from django.test.utils import CaptureQueriesContext
+
+from audit.models.retrieval import BlindSpot, Line
+from heartwood.errors import Conflict, Forbidden, NotFound, Stale
+from heartwood.seen import Seen
+from memory.authentication import authenticate
+from memory.erasure.end_users import erase_end_user, expire_end_users, preview_end_user
+from memory.models import EndUser, Explanation, Note, ScrubRest
+from memory.tasks import scrub_erased_bytes
+from memory.tools.registry import TOOLS
+from tests.audit.chain.chains import failure, run
+from tests.memory.erasure.leftovers import MARKER, files_holding, tables_holding
+from tests.memory.tools.test_end_users import fill
+from tests.support.end_users import end_user_of
+from tests.support.replies import ids
+
+GONE = f"{MARKER}@example.com"
+ERASE = ("erase", "--org", "acme", "--app", "shop", "--end-user")
+
+
+def a_day_passes():
+    day = timedelta(days=1, minutes=1)
+    EndUser.objects.update(created_at=F("created_at") - day, erased_at=F("erased_at") - day)
+    expire_end_users()
+
+
+def test_nothing_of_them_is_left_and_the_others_lose_nothing(
+    transactional_db, shop, owner, settings, run_background
+):
+    gone, other = shop.serving(GONE), shop.serving("other")
+    fill(Random(0), gone, owner, shop, GONE, MARKER)
+    kept = other.remember_about_user(fact="Prefers e-mail.")["note_id"]
+    for end_user in (gone, other, other):
+        end_user.recall(query="Zebra migration in Botswana")
+    run_background()
+    gone.recall(query=f"Still waits to be filed: {MARKER}")
+    assert len(tables_holding(MARKER)) >= 6
+
+    assert "Erased 9 notes, 10 revisions, 1 proposal, 3 retrieval lines" in run(
+        *ERASE, GONE, "--yes"
+    )
+
+    assert tables_holding(MARKER) == set()
+    assert files_holding(MARKER, settings.DATA_DIR) == []
+    assert ids(other.list_notes(), "notes") == [kept]
+    assert (Line.objects.count(), Explanation.objects.count()) == (2, 2)
+    assert list(BlindSpot.objects.values_list("status", "misses")) == [("open", 2)]
+    assert "verified" in run("verify_chain")
+
+
+def test_the_command_names_what_is_wrong_and_erases_nothing(shop):
+    shop.serving(GONE).create_note(body=MARKER)
+    assert "together" in failure("erase", "--org", "acme", "--end-user", GONE, "--yes")
+    assert "no app" in failure(*ERASE[:4], "forum", "--end-user", GONE, "--yes")
+    assert "ID number 2" in failure(*ERASE, GONE, "--end-user", GONE.upper(), "--yes")
+    assert "Nothing was erased" in failure(*ERASE, GONE)
+    assert Note.objects.count() == 1
+
+
+def test_only_the_owner_and_admins_erase_and_only_what_they_previewed(
+    shop, owner, teammate, outsider
+):
+    shop.serving(GONE).create_note(body="One.")
+    end_user = end_user_of(shop, GONE)
+    for person in (teammate, outsider):
+        for action in (preview_end_user, erase_end_user):
+            with pytest.raises(Forbidden):
+                action(actor=person.actor, end_user=end_user)
+    seen = Seen(preview_end_user(actor=owner.actor, end_user=end_user).state)
+    shop.serving(GONE).create_note(body="Two.")
+    with pytest.raises(Stale):
+        erase_end_user(actor=owner.actor, end_user=end_user, seen=seen)
+    assert erase_end_user(actor=owner.actor, end_user=end_user).counts.notes == 2
+    with pytest.raises(NotFound):
+        erase_end_user(actor=owner.actor, end_user=end_user)
+
+
+@pytest.mark.parametrize("has_written", [True, False])
+def test_a_call_that_was_under_way_keeps_nothing(shop, owner, has_written):
+    if has_written:
+        shop.serving(GONE).create_note(body=MARKER)
+    under_way = authenticate(f"Bearer {shop.secret}", [GONE])
+    erase_end_user(actor=owner.actor, end_user=end_user_of(shop, GONE))
+
+    for tool, arguments in [
+        ("create_note", {"body": MARKER}),
+        ("create_notes", {"notes": [{"body": MARKER}]}),
+        ("remember_about_user", {"fact": MARKER}),
+        ("recall", {"query": MARKER}),
+        ("search", {"query": MARKER}),
+        ("get_note", {"title": MARKER}),
+    ]:
+        with pytest.raises(Conflict, match="erased during the call"):
+            TOOLS[tool].call(under_way, arguments)
+    assert tables_holding(MARKER) == set()
+
+
+def test_late_reads_and_retries_bring_nothing_back_but_they_can_start_afresh(
+    shop, owner, run_background
+):
+    gone, write = shop.serving(GONE), {"fact": MARKER, "idempotency_key": "1"}
+    note_id = gone.remember_about_user(**write)["note_id"]
+    erased = end_user_of(shop, GONE)
+    erase_end_user(actor=owner.actor, end_user=erased)
+
+    assert "has been erased" in gone.refused("remember_about_user", **write).message
+    assert gone.refused("edit_note", note_id=note_id, title=MARKER).status == 404
+    assert gone.recall(query=MARKER)["evidence"] == "missing"
+    run_background()
+    assert tables_holding(MARKER) == set()
+
+    fresh = gone.remember_about_user(fact="Came back.", idempotency_key="1")["note_id"]
+    assert ids(gone.list_notes(), "notes") == [fresh]
+    assert end_user_of(shop, GONE).id != erased.id
+    assert gone.refused("remember_about_user", **write).status == 409
+
+
+def test_an_id_is_kept_only_while_something_else_of_theirs_is(shop, owner):
+    for name in ("wrote", "erased", "came back"):
+        shop.serving(name).create_note(body="One.")
+    for name in ("erased", "came back"):
+        erase_end_user(actor=owner.actor, end_user=end_user_of(shop, name))
+    shop.serving("came back").create_note(body="Two.")
+    shop.serving("asked").recall(query="One")
+    shop.serving("listed").list_notes()
+    expire_end_users()
+    assert EndUser.objects.count() == 5
+
+    a_day_passes()
+
+    assert dict(EndUser.objects.values_list("name", "erased_at")) == dict.fromkeys(
+        ["wrote", "came back", "asked"]
+    )
+
+
+@pytest.mark.any_database
+def test_a_run_of_erasures_shares_a_rewrite(transactional_db, shop, owner, settings, monkeypatch):
+    monkeypatch.setattr("memory.erasure.sqlite_scrub.SHORTEST_REST", timedelta(days=1))
+    monkeypatch.setattr("memory.erasure.sqlite_scrub.REST_OWED", timedelta(days=2, hours=12))
+    names = [f"{number}-{GONE}" for number in range(8)]
+    for name in names:
+        shop.serving(name).create_note(body=MARKER)
+
+    with CaptureQueriesContext(connection) as queries:
+        erased = [erase_end_user(actor=owner.actor, end_user=end_user_of(shop, n)) for n in names]
+        scrub_erased_bytes.drain()
+        assert files_holding(MARKER, settings.DATA_DIR)
+        ScrubRest.objects.update(until=F("until") - timedelta(days=1))
+        scrub_erased_bytes.drain()
+
+    assert [each.is_scrubbed for each in erased] == [True] * 3 + [False] * 5
+    assert [each["sql"] for each in queries].count("VACUUM") == 4
+    assert files_holding(MARKER, settings.DATA_DIR) == []
