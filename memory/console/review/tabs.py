@@ -28,7 +28,7 @@ def writes_to_look_at(request: ConsoleRequest) -> Iterator[home.Attention]:
     if count := counts["flagged_count"]:
         yield home.Attention(
             title=f"{intcomma(count)} risky write{pluralize(count)} went through",
-            detail="What no review holds counts at once. See what agents did, and undo it.",
+            detail="Nobody has reviewed this. See what agents did, and undo it.",
             url=reverse("admin:flagged"),
             tone="red",
             icon="shield",
