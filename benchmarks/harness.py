@@ -145,6 +145,10 @@ class Client:
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         self._last_used = 0.0
 
+    def serve(self, end_user: str) -> None:
+        """Make the next calls for this end user."""
+        self._headers["Heartwood-End-User"] = end_user
+
     def call(self, tool: str, **arguments: object) -> Any:
         if time.monotonic() - self._last_used > self.IDLE_SECONDS:
             self._connection.close()
