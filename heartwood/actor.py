@@ -28,6 +28,9 @@ class Actor:
     end_user_id: UUID | None = None
     clearance: Level = Level.PUBLIC
     is_admin: bool = False
+    # Set when a person acts through the management API.
+    admin_key_id: UUID | None = None
+    admin_key_name: str = ""
 
     @classmethod
     def person(cls, membership: Membership) -> Self:

@@ -27,6 +27,20 @@ class TextFreeFormatter(logging.Formatter):
         return "\nwhich led to\n".join(reversed(sections))
 
 
+class AddressFreeFilter(logging.Filter):
+    """Puts a request's route in place of its address.
+
+    An address may hold an end user's ID or a one-time link, and Django logs it with every 5xx.
+    """
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        match = getattr(getattr(record, "request", None), "resolver_match", None)
+        route = f"/{match.route}" if match else "(an address)"
+        if isinstance(record.args, tuple):
+            record.args = tuple(route if str(arg).startswith("/") else arg for arg in record.args)
+        return True
+
+
 def describe(error: BaseException) -> str:
     """An exception's class, with its standard code where it has one."""
     name = f"{type(error).__module__}.{type(error).__qualname__}".removeprefix("builtins.")

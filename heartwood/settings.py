@@ -132,6 +132,7 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "PREPROCESSING_HOOKS": ["memory.api.admin.schema.without_admin_routes"],
     "POSTPROCESSING_HOOKS": [],
 }
 
@@ -227,13 +228,17 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"text_free": {"()": "heartwood.logs.TextFreeFormatter"}},
+    "filters": {"address_free": {"()": "heartwood.logs.AddressFreeFilter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "text_free"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         # Their warnings repeat the paths of 4xx replies, and a path may hold a one-time link.
         "axes": {"level": "ERROR"},
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": ["address_free"]},
         "django.security.csrf": {"level": "ERROR"},
+        # Access logs, which `serve` does not keep, but `runserver` and a plain uvicorn would.
+        "django.server": {"level": "CRITICAL"},
+        "uvicorn.access": {"filters": ["address_free"]},
     },
 }

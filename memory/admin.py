@@ -20,7 +20,7 @@ from memory.console.inspector.checks import UNAVAILABLE, listed_checks, summariz
 from memory.console.notes.detail import heading
 from memory.console.notes.lists import rows_for
 from memory.console.spaces import project_spaces
-from memory.models import CheckState, Note, RecallCheck, Revision, Scope, Space, Token
+from memory.models import AdminKey, CheckState, Note, RecallCheck, Revision, Scope, Space, Token
 from memory.notes.lookup import open_note
 
 
@@ -56,6 +56,22 @@ class TokenAdmin(ScopedModelAdmin[Token]):
 
     def status(self, token: Token) -> str:
         return render_to_string("console/agents/status.html", {"token": token})
+
+
+@admin.register(AdminKey)
+class AdminKeyAdmin(ScopedModelAdmin[AdminKey]):
+    """Every admin sees all of them, and so can revoke a colleague's."""
+
+    change_list_template = "console/admin_keys/list.html"
+    list_filter = [
+        choice_filter("status", lambda request: {"live": is_live(), "ended": ~is_live()})
+    ]
+    search_fields = ["name", "prefix", "owner__username"]
+    search_help_text = "Find a key"
+
+    def scope(self, request: ConsoleRequest) -> QuerySet[AdminKey]:
+        keys = request.organization.admin_keys.select_related("owner")
+        return keys.order_by(F("revoked_at").desc(nulls_first=True), "name")
 
 
 @admin.register(Membership)

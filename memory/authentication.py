@@ -14,7 +14,7 @@ from heartwood.classification import Level
 from heartwood.db import sql
 from heartwood.errors import Invalid, Unauthenticated
 from memory.access import Access, NamedEndUser, for_end_user, open_spaces, projects_among
-from memory.models import MAX_END_USER_ID_CHARS, EndUser, Scope, Token
+from memory.models import MAX_END_USER_ID_CHARS, AdminKey, EndUser, Scope, Token
 
 LAST_USED_PRECISION = timedelta(minutes=1)
 END_USER_HEADER = "Heartwood-End-User"
@@ -43,6 +43,8 @@ def authenticate(authorization: str, end_users: Sequence[str] = ()) -> Access:
     scheme, _, secret = authorization.strip().partition(" ")
     if scheme.lower() != "bearer" or not secret:
         raise Unauthenticated("Send a token in the header 'Authorization: Bearer <token>'.")
+    if secret.strip().startswith(AdminKey.SECRET_PREFIX):
+        raise Unauthenticated("An admin key works only under /api/v1/admin/. Use an agent's token.")
     digest = Token.digest_of(secret.strip())
     access, last_used_at = _look_up(digest)
     now = timezone.now()
@@ -54,7 +56,8 @@ def authenticate(authorization: str, end_users: Sequence[str] = ()) -> Access:
 def organization_of(authorization: str) -> UUID | None:
     """Whose work a request counts as, before its body is read. It grants nothing."""
     digest = Token.digest_of(authorization.strip().partition(" ")[2].strip())
-    tokens = Token.objects.filter(digest=digest, revoked_at=None)
+    credentials = AdminKey.objects if AdminKey.SECRET_PREFIX in authorization else Token.objects
+    tokens = credentials.filter(digest=digest, revoked_at=None)
     return tokens.values_list("organization_id", flat=True).first()
 
 

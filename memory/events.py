@@ -17,6 +17,8 @@ APP_CREATED = declare("app.created", "created an app")
 APP_CHANGED = declare("app.changed", "changed where an app may write")
 APP_HANDED_OVER = declare("app.handed_over", "handed an app to another member")
 AGENT_UNDONE = declare("token.undone", "took back an agent's writes")
+ADMIN_KEY_CREATED = declare("admin_key.created", "created an admin key")
+ADMIN_KEY_REVOKED = declare("admin_key.revoked", "revoked an admin key")
 
 # The rows of these two list `revisions`: each with `note_id`, `revision`, `space_id` and `digest`.
 NOTES_CREATED = declare("note.created", "wrote notes")

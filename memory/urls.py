@@ -1,11 +1,12 @@
 """This app's routes: its console pages, and a route for each tool. /mcp is in `heartwood.asgi`."""
 
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from heartwood.console.pages import GET_AND_POST, POST, Nav, Page, Section, open_to
 from heartwood.console.requests import Audience
 from memory.admin import (
+    AdminKeyAdmin,
     MembershipAdmin,
     RecallCheckAdmin,
     RevisionAdmin,
@@ -15,6 +16,7 @@ from memory.admin import (
 )
 from memory.api.views import no_such_route, view_for
 from memory.console import (
+    admin_keys,
     agents,
     conflicts,
     judge,
@@ -160,6 +162,9 @@ pages = [
     ),
     *open_to(
         Audience.ADMINS,
+        Page("admin-keys/", AdminKeyAdmin.view, "admin_keys"),
+        Page("admin-keys/<uuid:key_id>/revoke/", admin_keys.revoke, "admin_key_revoke", POST),
+        Page("admin-keys/new/", admin_keys.new_key, "admin_key_new", GET_AND_POST),
         Page(
             "agents/audit/retention/",
             export_and_retention.retention,
@@ -200,6 +205,7 @@ navigation = [
     Nav("erase", "Erase", "erase", Section.MEMORY, 40),
     Nav("members", "Members", "users", Section.ORGANIZATION, 10),
     Nav("spaces", "Spaces", "space", Section.ORGANIZATION, 20),
+    Nav("admin_keys", "Admin keys", "key", Section.ORGANIZATION, 90),
     Nav("system", "System", "server", Section.SERVER),
 ]
 
@@ -207,5 +213,6 @@ navigation = [
 urlpatterns = [
     *(path(f"tools/{name}", view_for(tool), name=name) for name, tool in TOOLS.items()),
     path("schema", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("admin/", include("memory.api.admin.urls")),
     re_path(r"^(?P<path>[\s\S]*)$", no_such_route),
 ]

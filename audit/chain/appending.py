@@ -98,10 +98,13 @@ def _entry(happening: Happening, seq: int, previous_hash: str) -> Entry:
 
 
 def _identify(actor: Actor) -> dict[str, Value]:
-    return {
+    identity: dict[str, Value] = {
         "kind": actor.kind.value,
         "user_id": str(actor.user_id) if actor.user_id else None,
         "token_id": str(actor.token_id) if actor.token_id else None,
         "agent": actor.agent_name or None,
         **({"end_user_id": str(actor.end_user_id)} if actor.end_user_id else {}),
     }
+    if actor.admin_key_id:
+        identity |= {"admin_key_id": str(actor.admin_key_id), "admin_key": actor.admin_key_name}
+    return identity

@@ -42,6 +42,7 @@ class Sentence:
     phrase: str
     icon: str = "alert"
     on_behalf_of: str = ""
+    admin_key: str = ""
     facts: tuple[str, ...] = ()
 
 
@@ -66,6 +67,7 @@ def _sentence(row: HashedRow, names: Mapping[str, str], event: Event | None) -> 
         row=row,
         who=str(agent or user or UNNAMED.get(kind, "Someone")),
         on_behalf_of=user if agent else "",
+        admin_key=str(row.actor.get("admin_key", "")),
         phrase=event.phrase_for(row.data) if event else row.event,
         icon=ICONS.get(kind, "settings"),
         facts=tuple(islice(_facts(row.data, names), FACTS_SHOWN)),

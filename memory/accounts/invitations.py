@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -12,13 +12,13 @@ from django.utils import timezone
 from audit import chain
 from heartwood.actor import Actor
 from heartwood.classification import Level
-from heartwood.errors import Conflict, Forbidden, Invalid, NotFound
+from heartwood.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from heartwood.models import Membership, User
 from memory import events
 from memory.accounts.enrolment import default_clearance, enrol
 from memory.accounts.names import clean_invited_username, clean_line
 from memory.accounts.organizations import lock_membership, lock_organization
-from memory.models import Invitation, Space, Token
+from memory.models import AdminKey, Invitation, Space, Token
 
 LIFETIME = timedelta(days=7)
 
@@ -31,8 +31,13 @@ def invite(
     is_admin: bool = False,
     clearance: Level | None = None,
     spaces: Sequence[Space] = (),
+    through: Actor | None = None,
 ) -> tuple[Invitation, str]:
-    """Return the invitation and its link, which is not stored and cannot be shown again."""
+    """Return the invitation and its link, which is not stored and cannot be shown again.
+
+    `through` is the inviter acting with an admin key. The link then ends no later than the key.
+    """
+    actor = through or Actor.person(inviter)
     lock_membership(inviter)
     if not inviter.is_admin:
         raise Forbidden("Only an admin of the organization may invite people.")
@@ -50,12 +55,13 @@ def invite(
         digest=Token.digest_of(secret),
         is_admin=is_admin,
         clearance=clearance,
-        expires_at=timezone.now() + LIFETIME,
+        admin_key_id=actor.admin_key_id,
+        expires_at=_expiry(actor),
     )
     invitation.spaces.set(spaces)
     chain.append(
         events.MEMBER_INVITED,
-        actor=Actor.person(inviter),
+        actor=actor,
         data={
             "invitation_id": str(invitation.id),
             "admin": is_admin,
@@ -64,6 +70,17 @@ def invite(
         },
     )
     return invitation, settings.PUBLIC_URL + reverse("admin:join", args=[secret])
+
+
+def _expiry(actor: Actor) -> datetime:
+    """Call this under the organization's lock, which revoking a key takes too."""
+    usual = timezone.now() + LIFETIME
+    if actor.admin_key_id is None:
+        return usual
+    key = AdminKey.objects.get(id=actor.admin_key_id)
+    if not key.is_live:
+        raise Unauthenticated("This key has just been revoked, or has expired.")
+    return min(usual, key.expires_at or usual)
 
 
 @transaction.atomic

@@ -8,6 +8,7 @@ from heartwood.errors import Conflict
 from heartwood.models import Membership, Organization, User
 from heartwood.seen import ANYTHING, Seen
 from memory import events
+from memory.accounts.admin_keys import revoke_admin_key, unrevoked_keys_of
 from memory.accounts.enrolment import default_clearance, enrol
 from memory.accounts.invitations import withdraw_invitation
 from memory.accounts.names import clean_username
@@ -107,3 +108,6 @@ def _give_up_admin(actor: Actor, membership: Membership) -> None:
     # They may have kept a link, and could come back through it.
     for invitation in membership.invitations.all():
         withdraw_invitation(actor=actor, invitation=invitation)
+    # Revoked, so that making them an admin again does not revive a key.
+    for key in unrevoked_keys_of(membership):
+        revoke_admin_key(actor=actor, key=key)

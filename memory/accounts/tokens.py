@@ -127,7 +127,7 @@ def _require_name(seen: Seen, token: Token) -> None:
 
 def _is_person(actor: Actor, organization_id: UUID, user_id: UUID) -> bool:
     is_them = (actor.organization_id, actor.user_id) == (organization_id, user_id)
-    return is_them and actor.kind is ActorKind.PERSON
+    return is_them and actor.kind is ActorKind.PERSON and not actor.admin_key_id
 
 
 def _free_name(actor: Actor, organization_id: UUID, owner_id: UUID, name: str) -> None:

@@ -112,7 +112,9 @@ def view_for(tool: Tool) -> Callable[..., HttpResponseBase]:
 @csrf_exempt
 def no_such_route(request: HttpRequest, path: str) -> JsonResponse:
     refusal = NotFound("There is no such route. Tools are at /api/v1/tools/<name>.")
-    if path.startswith("tools/"):
+    if path.partition("/")[0] == "admin":
+        refusal = NotFound("There is no such route. /api/v1/admin/schema lists them.")
+    elif path.startswith("tools/"):
         try:
             find_tool(path.removeprefix("tools/"))
         except NotFound as no_such_tool:

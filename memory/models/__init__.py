@@ -8,6 +8,7 @@ from memory.models.accounts import (
     Space,
     Token,
 )
+from memory.models.admin_keys import AdminKey
 from memory.models.apps import MAX_END_USER_ID_CHARS, App, EndUser
 from memory.models.bookkeeping import (
     IdempotencyRecord,
@@ -32,6 +33,7 @@ __all__ = [
     "MAX_SET_NAME_CHARS",
     "PERSONAL",
     "UNRECORDED",
+    "AdminKey",
     "App",
     "CheckState",
     "Concern",

@@ -140,6 +140,9 @@ class Invitation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="invitations")
     invited_by = models.ForeignKey(Membership, models.CASCADE, related_name="invitations")
+    admin_key = models.ForeignKey(
+        "AdminKey", models.CASCADE, null=True, blank=True, related_name="invitations"
+    )
     label = models.CharField(max_length=100, help_text="Reminds admins whom it is for.")
     digest = models.CharField(max_length=64, unique=True, editable=False)
 

@@ -59,6 +59,8 @@ class Shape(serializers.Serializer[Any]):
 class Arguments(Shape):
     """Null or an optional "" means "not given". An unknown name is an error, never ignored."""
 
+    taken_by = "tool"
+
     def parse(self, data: object) -> dict[str, Any]:
         try:
             parsed: dict[str, Any] = self.run_validation({} if data is None else data)
@@ -82,7 +84,7 @@ class Arguments(Shape):
     def _hint(self, unknown: str) -> str:
         if nearest := get_close_matches(unknown[:100].lower(), list(self.fields), n=1):
             return f"Unknown argument. Did you mean {nearest[0]}?"
-        return f"Unknown argument. This tool takes: {', '.join(self.fields) or 'none'}."
+        return f"Unknown argument. This {self.taken_by} takes: {', '.join(self.fields) or 'none'}."
 
 
 def _is_filler(field: Any, value: object) -> bool:

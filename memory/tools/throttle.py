@@ -26,7 +26,7 @@ _window = _Window()
 
 def count_call(actor: Actor) -> None:
     """An app's end users are counted apart, so that a busy one does not shut out the rest."""
-    now, caller = time.monotonic(), (actor.token_id, actor.end_user_id)
+    now, caller = time.monotonic(), (actor.token_id or actor.admin_key_id, actor.end_user_id)
     with _window.lock:
         if now >= _window.ends_at:
             _window.ends_at = now + WINDOW_SECONDS
@@ -35,7 +35,8 @@ def count_call(actor: Actor) -> None:
         if _window.calls[caller] <= settings.CALLS_PER_MINUTE:
             return
         wait = math.ceil(_window.ends_at - now)
+    credential = "key" if actor.admin_key_id else "token"
     raise RateLimited(
-        f"This token may make {settings.CALLS_PER_MINUTE} calls a minute. Wait {wait} s.",
+        f"This {credential} may make {settings.CALLS_PER_MINUTE} calls a minute. Wait {wait} s.",
         retry_after=wait,
     )

@@ -6,6 +6,7 @@ from audit.models.retrieval import BlindSpot, Line
 from heartwood.classification import Level
 from judge.models import JudgedRecall, Mode
 from judge.policies import set_policy
+from memory.accounts.admin_keys import create_admin_key
 from memory.accounts.invitations import invite
 from memory.accounts.members import change_member
 from memory.accounts.spaces import create_space, set_review
@@ -30,6 +31,7 @@ WHO_MAY_SEE = {
     "mkupload": {"owner"},
     "mkagent": {"owner", "admin"},
     "mkinvitation": {"admin"},
+    "mkadminkey": {"admin"},
     "mkmembers": {"owner", "admin", "teammate"},
 }
 # Every note is about this, so a search for it finds whatever it can reach.
@@ -57,6 +59,9 @@ class MarkedWorld:
             actor=admin.actor, organization=organization, slug="closed", writers=[owner.membership]
         )
         invitation, _ = invite(inviter=admin.membership, label=marked("mkinvitation"))
+        key, _ = create_admin_key(
+            actor=admin.actor, membership=admin.membership, name=marked("mkadminkey")
+        )
 
         agent = owner.agent(marked("mkagent", "scribe"), clearance=Level.RESTRICTED)
         personal = agent.create_note(**note("mkpersonal"))["note_id"]
@@ -135,6 +140,7 @@ class MarkedWorld:
             "user_id": owner.user.id,
             "space_id": closed.id,
             "invitation_id": invitation.id,
+            "key_id": key.id,
             "recall_id": recall["recall_id"],
             "decision_id": JudgedRecall.objects.values_list("pk", flat=True)[0],
             "line_id": Line.objects.filter(tool="recall").values_list("pk", flat=True)[0],

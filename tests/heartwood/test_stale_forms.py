@@ -23,6 +23,7 @@ from heartwood.classification import Level
 from heartwood.console.pages import all_pages
 from judge.models import Mode
 from judge.policies import set_policy
+from memory.accounts.admin_keys import create_admin_key, revoke_admin_key
 from memory.accounts.invitations import accept_invitation, invite, withdraw_invitation
 from memory.accounts.members import change_member, remove_member
 from memory.accounts.organizations import create_organization
@@ -199,6 +200,16 @@ class Stories:
     def invite(self):
         form = _form(self._admin, _url("invite"))
         return Story(form, lambda: self._demote(self._admin), {"label": "Sam", "role": "admin"})
+
+    def admin_key_new(self):
+        form = _form(self._admin, _url("admin_key_new"))
+        return Story(form, lambda: self._demote(self._admin), {"name": "siem"})
+
+    def admin_key_revoke(self):
+        other = self._other
+        key, _ = create_admin_key(actor=other.actor, membership=other.membership, name="siem")
+        form = _form(self._admin, _url("admin_keys"), _url("admin_key_revoke", key.id))
+        return Story(form, lambda: revoke_admin_key(actor=other.actor, key=key))
 
     def invitation_withdraw(self):
         invitation, _, secret, guest = self._invitation()

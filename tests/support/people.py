@@ -7,9 +7,11 @@ from django.test import Client
 
 from heartwood.actor import Actor
 from memory.access import access_for_member
+from memory.accounts.admin_keys import create_admin_key
 from memory.accounts.members import add_member, find_or_create_user
 from memory.accounts.tokens import create_token
 from tests.support.agents import Agent
+from tests.support.managers import Manager
 
 PASSWORD = "only-in-tests-7391"
 # One round keeps the tests quick, and real servers still accept it.
@@ -49,6 +51,12 @@ class Person:
             **token_options,
         )
         return self._agent_class(secret, token)
+
+    def admin_key(self, name="script", **options):
+        key, secret = create_admin_key(
+            actor=self.actor, membership=self.membership, name=name, **options
+        )
+        return Manager(secret, key)
 
     def console(self):
         """A Django test client that is signed in as this person."""

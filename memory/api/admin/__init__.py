@@ -1,0 +1,1 @@
+"""The management API, through which a program does what an admin does in the console."""
