@@ -1,10 +1,13 @@
 """Finding an end user, making their space, and keeping a call from outliving their erasure."""
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from audit import chain
 from heartwood.actor import Actor
 from heartwood.errors import Conflict, NotFound
+from memory import events
 from memory.access import Access
 from memory.models import PERSONAL, App, EndUser, Space
 
@@ -20,6 +23,15 @@ def find_end_user(app: App, name: str) -> EndUser:
 def with_memory(app: App) -> QuerySet[EndUser]:
     """Those who have written, the newest first."""
     return app.end_users.filter(first_write_at__isnull=False).order_by("-first_write_at", "-id")
+
+
+@transaction.atomic
+def record_ids_shown(*, actor: Actor, app: App, count: int) -> None:
+    """An admin may learn who an app's end users are. The IDs may be e-mail addresses."""
+    actor.require_admin_of(app.organization_id)
+    chain.append(
+        events.END_USER_IDS_SHOWN, actor=actor, data={"app_id": str(app.id), "count": count}
+    )
 
 
 def hold_end_user(actor: Actor) -> EndUser | None:

@@ -7,6 +7,7 @@ LOWER_LIMITS = ("minimum", "minLength", "minItems")
 def breaks(old, new):
     return [
         *_openapi(old["openapi"], new["openapi"]),
+        *_openapi(*(each.get("admin_openapi", {"paths": {}}) for each in (old, new))),
         *_mcp(old["mcp"], new["mcp"]),
         *_commands(old["commands"], new["commands"]),
         *(
@@ -26,11 +27,21 @@ def _openapi(old, new):
                 continue
             if before["operationId"] != after["operationId"]:
                 yield f"{path} has another operationId"
-            bodies = [(before["requestBody"], after["requestBody"], True)]
+            yield from _schema(_parameters(before), _parameters(after), path, True)
+            bodies = [(before.get("requestBody", {}), after.get("requestBody"), True)]
             for status, reply in before["responses"].items():
                 bodies.append((reply, after["responses"].get(status), False))
             for was, now, is_argument in bodies:
-                yield from _schema(_body(was, old), now and _body(now, new), path, is_argument)
+                if "content" in was:
+                    yield from _schema(_body(was, old), now and _body(now, new), path, is_argument)
+
+
+def _parameters(operation):
+    listed = operation.get("parameters", [])
+    return {
+        "properties": {each["name"]: each["schema"] for each in listed},
+        "required": [each["name"] for each in listed if each.get("required")],
+    }
 
 
 def _body(message, document):

@@ -26,6 +26,7 @@ def surface():
     }
     described = {
         "openapi": SchemaGenerator().get_schema(public=True),
+        "admin_openapi": _admin_openapi(),
         "mcp": {
             str(scope): {
                 tool.name: {"input": tool.input_schema, "output": tool.output_schema}
@@ -39,6 +40,14 @@ def surface():
         "console": sorted(str(route.pattern) for route in admin.site.urls[0]),
     }
     return json.loads(json.dumps(described))
+
+
+def _admin_openapi():
+    try:
+        from memory.api.admin.schema import AdminSchemaGenerator
+    except ModuleNotFoundError:  # A release from before the management API.
+        return {"paths": {}}
+    return AdminSchemaGenerator().get_schema(public=True)
 
 
 def _arguments(parser):

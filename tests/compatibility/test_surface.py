@@ -55,3 +55,16 @@ def test_a_breaking_change_is_noticed(expected):
     CHANGES[expected](new)
 
     assert any(found.endswith(expected) for found in breaks(old, new))
+
+
+def test_a_breaking_change_to_the_management_api_is_noticed():
+    old = surface()
+    new = deepcopy(old)
+    del new["admin_openapi"]["components"]["schemas"]["Member"]["properties"]["role"]
+    del new["admin_openapi"]["paths"]["/api/v1/admin/chain"]["get"]["parameters"][0]
+
+    assert breaks(old, old) == []
+    assert {
+        "/api/v1/admin/members.results[].role is gone",
+        "/api/v1/admin/chain.after is gone",
+    } <= set(breaks(old, new))

@@ -8,12 +8,15 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from heartwood.errors import Invalid
 from heartwood.seen import Seen
+from memory.accounts.apps import find_app
+from memory.accounts.end_users import find_end_user
 from memory.api.admin.base import AdminViewSet
 from memory.api.admin.fields import RouteArguments
+from memory.erasure.end_users import erase_end_user, preview_end_user
 from memory.erasure.erase import Counts, Erased, Preview, erase, preview_erasure
 from memory.erasure.targets import Selector
+from memory.models import MAX_END_USER_ID_CHARS, EndUser
 from memory.tools.fields import Text
 
 
@@ -26,6 +29,21 @@ class Selection(RouteArguments):
     )
     space = Text(required=False, max_length=50, help_text="Every note in a project space.")
     user = Text(required=False, max_length=150, help_text="A member's personal space and queries.")
+    app = Text(required=False, max_length=50, help_text="The app of end_user.")
+    end_user = Text(
+        required=False,
+        max_length=MAX_END_USER_ID_CHARS,
+        trim_whitespace=False,
+        help_text="All that is kept of one end user, by the app's ID for them.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        given = attrs.keys() - {"seen"}
+        if given not in [{"app", "end_user"}, *({name} for name in get_args(Selector))]:
+            raise serializers.ValidationError(
+                f"Give one of {', '.join(get_args(Selector))}, or else app and end_user."
+            )
+        return attrs
 
 
 class Confirmation(Selection):
@@ -55,21 +73,28 @@ class ErasureViewSet(AdminViewSet):
     @action(["post"], detail=False)
     def preview(self, request: Request) -> Response:
         """Count what an erasure would take. Give one selector."""
-        selector, value = _selected(self.parse_body(Selection))
-        preview = preview_erasure(actor=self.actor, selector=selector, value=value)
+        given = self.parse_body(Selection)
+        if "end_user" in given:
+            preview = preview_end_user(actor=self.actor, end_user=self._end_user(given))
+        else:
+            preview = preview_erasure(actor=self.actor, **_notes_selected(given))
         return Response(PreviewSerializer(preview).data)
 
     @extend_schema(request=Confirmation, responses={200: ErasedSerializer})
     def create(self, request: Request) -> Response:
         """Erase for ever. If the notes changed after the preview, this is a 409 instead."""
         given = self.parse_body(Confirmation)
-        selector, value = _selected(given)
-        erased = erase(actor=self.actor, selector=selector, value=value, seen=Seen(given["seen"]))
+        seen = Seen(given["seen"])
+        if "end_user" in given:
+            erased = erase_end_user(actor=self.actor, end_user=self._end_user(given), seen=seen)
+        else:
+            erased = erase(actor=self.actor, **_notes_selected(given), seen=seen)
         return Response(ErasedSerializer(erased).data)
 
+    def _end_user(self, given: dict[str, Any]) -> EndUser:
+        return find_end_user(find_app(self.organization.id, given["app"]), given["end_user"])
 
-def _selected(given: dict[str, Any]) -> tuple[Selector, str]:
-    chosen = [name for name in get_args(Selector) if name in given]
-    if len(chosen) != 1:
-        raise Invalid(f"Give exactly one of: {', '.join(get_args(Selector))}.")
-    return chosen[0], given[chosen[0]]
+
+def _notes_selected(given: dict[str, Any]) -> dict[str, Any]:
+    selector = next(name for name in get_args(Selector) if name in given)
+    return {"selector": selector, "value": given[selector]}

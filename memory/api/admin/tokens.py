@@ -1,5 +1,6 @@
 """Agents' tokens, which an admin may list and revoke. Only their owners make them."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -20,6 +21,7 @@ class TokenSerializer(serializers.Serializer[Token]):
     id = serializers.UUIDField()
     name = serializers.CharField(help_text="The agent's name.")
     owner = serializers.CharField(source="owner.username")
+    app = serializers.CharField(allow_null=True, help_text="The app whose end users it serves.")
     prefix = serializers.CharField(help_text="The token's first characters.")
     scope = serializers.ChoiceField(Scope.values)
     clearance = clearance_field(help_text="Its owner's clearance limits it too.")
@@ -44,9 +46,9 @@ class TokenViewSet(ListModelMixin, RetrieveModelMixin, AdminViewSet):
     lookup_value_converter = "uuid"
 
     def get_queryset(self) -> QuerySet[Token]:
-        return self.organization.tokens.select_related("owner")
+        return self.organization.tokens.select_related("owner", "app")
 
-    def filter_queryset(self, queryset: QuerySet[Token]) -> QuerySet[Token]:
+    def filter_queryset(self, queryset: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
         if "owner" in self.query:
             return queryset.filter(owner__username__iexact=self.query["owner"])
         return queryset

@@ -4,6 +4,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
+from memory.api.admin.apps import AppViewSet, EndUserViewSet
 from memory.api.admin.chain import ChainViewSet
 from memory.api.admin.erasures import ErasureViewSet
 from memory.api.admin.invitations import InvitationViewSet
@@ -18,6 +19,8 @@ router.register("invitations", InvitationViewSet, "invitations")
 router.register("spaces", SpaceViewSet, "spaces")
 router.register("spaces/<str:slug>/grants", GrantViewSet, "grants")
 router.register("tokens", TokenViewSet, "tokens")
+router.register("apps", AppViewSet, "apps")
+router.register("apps/<str:app>/end-users", EndUserViewSet, "end-users")
 router.register("erasures", ErasureViewSet, "erasures")
 router.register("chain", ChainViewSet, "chain")
 

@@ -20,12 +20,15 @@ def operations():
 
 
 @pytest.fixture
-def names(manager, owner, agent, team):
+def names(manager, owner, agent, team, shop, teammate):
     """A good value for each parameter of a path. Whatever a member wrote says `marker`."""
     texts = dict.fromkeys(["title", "body", "category", "tags", "thread"], "marker")
     agent.create_note(**texts, subject="Ada", space="team")
     agent.recall(query="marker")
+    shop.serving("customer-1").remember_about_user(fact="marker")
     return {
+        "app": "shop",
+        "end_user": "customer-1",
         "username": "owner",
         "slug": "team",
         "token_id": str(agent.token.id),
@@ -42,6 +45,7 @@ def bodies(manager, names):
         ("POST", "invitations"): {"label": "Kim", "spaces": ["team"]},
         ("POST", "spaces"): {"slug": "ops"},
         ("PUT", "spaces/{slug}/grants/{username}"): {"access": "read"},
+        ("PATCH", "apps/{app}"): {"owner": "teammate"},
         ("POST", "erasures/preview"): {"subject": "Ada"},
         ("POST", "erasures"): {"subject": "Ada", "seen": seen},
     }

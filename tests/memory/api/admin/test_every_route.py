@@ -34,7 +34,9 @@ def test_each_change_is_recorded_with_its_key_and_no_reply_holds_a_members_words
         assert response.status_code < 300, (method, path, response.text)
         assert response["Cache-Control"] == "no-store"
         assert "marker" not in response.text
-        assert bool(added) == (method != "GET" and path != "erasures/preview"), (method, path)
+        changes = method != "GET" and path != "erasures/preview"
+        assert bool(added) == (changes or "end-users" in path), (method, path)
+        assert "customer-1" not in str(added)
         for row in added:
             assert row["actor"] == {
                 "kind": "person",
@@ -50,7 +52,8 @@ def test_a_read_only_key_only_reads(try_all, org_admin):
     reader = org_admin.admin_key("reader", is_read_only=True)
 
     for method, path, response, added in try_all(reader):
-        assert (response.status_code, added) == (200 if method == "GET" else 403, []), path
+        assert response.status_code == (200 if method == "GET" else 403), path
+        assert all(row["event"].startswith("read.") for row in added)
 
 
 def test_not_even_an_admins_token_or_session_is_a_key(try_all, org_admin):

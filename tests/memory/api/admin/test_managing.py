@@ -38,7 +38,9 @@ def test_a_script_takes_someone_from_invitation_to_removal(manager, outsider, ac
     assert [each["live"] for each in manager.each("tokens?owner=outsider")] == [False]
 
 
-def test_a_personal_space_is_out_of_reach(manager, owner):
+def test_a_personal_space_is_out_of_reach(manager, shop):
+    shop.serving("ada").remember_about_user(fact="She rows.")
+
     assert manager.get("spaces")["results"] == []
     assert manager.refused("PUT", "spaces/personal/grants/org-admin", access="read").status == 404
     assert "spaces" in manager.refused("POST", "invitations", label="S", spaces=["personal"]).fields
