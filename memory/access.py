@@ -170,6 +170,24 @@ def end_users_of(actor: Actor) -> QuerySet[EndUser]:
     ).exclude(name="")
 
 
+def end_users_notes(actor: Actor) -> QuerySet[Note]:
+    """What the actor may read in all their end users' spaces. Narrow it by an index."""
+    return Note.objects.filter(
+        Exists(end_users_of(actor).filter(id=OuterRef("space_id"))),
+        current__classification__lte=actor.clearance,
+    )
+
+
+def end_users_proposals(actor: Actor) -> QuerySet[Proposal]:
+    """What the actor may decide in all their end users' spaces. Narrow it by an index."""
+    targets = ProposalTarget.objects.filter(proposal=OuterRef("id"))
+    return Proposal.objects.filter(
+        Exists(end_users_of(actor).filter(id=OuterRef("space_id"))),
+        ~Exists(targets.filter(note__current__classification__gt=actor.clearance)),
+        classification__lte=actor.clearance,
+    )
+
+
 def for_end_user(
     access: Access, end_user_id: UUID, version: int | None, epoch: UUID | str | None
 ) -> Access:

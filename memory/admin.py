@@ -14,13 +14,24 @@ from heartwood.admin import ScopedModelAdmin, choice_filter, column_filter
 from heartwood.console.requests import ConsoleRequest
 from heartwood.models import Membership
 from heartwood.templatetags.console import badge, level_badge, when
-from memory.access import access_for_member
 from memory.console.agents import SCOPE_LABELS, is_live, own_tokens
+from memory.console.apps.pages import visible_apps
 from memory.console.inspector.checks import UNAVAILABLE, listed_checks, summarize
 from memory.console.notes.detail import heading
 from memory.console.notes.lists import rows_for
 from memory.console.spaces import project_spaces
-from memory.models import AdminKey, CheckState, Note, RecallCheck, Revision, Scope, Space, Token
+from memory.console.whose import access_of, end_user_of, record_if_end_users
+from memory.models import (
+    AdminKey,
+    App,
+    CheckState,
+    Note,
+    RecallCheck,
+    Revision,
+    Scope,
+    Space,
+    Token,
+)
 from memory.notes.lookup import open_note
 
 
@@ -72,6 +83,40 @@ class AdminKeyAdmin(ScopedModelAdmin[AdminKey]):
     def scope(self, request: ConsoleRequest) -> QuerySet[AdminKey]:
         keys = request.organization.admin_keys.select_related("owner")
         return keys.order_by(F("revoked_at").desc(nulls_first=True), "name")
+
+
+@admin.register(App)
+class AppAdmin(ScopedModelAdmin[App]):
+    """Counts no end users, of whom there may be very many."""
+
+    change_list_template = "console/apps/list.html"
+    list_display = ["app", "owned_by", "live_tokens", "project_spaces", "created"]
+    search_fields = ["name", "owner__username"]
+    search_help_text = "Find an app or an owner"
+
+    def scope(self, request: ConsoleRequest) -> QuerySet[App]:
+        live = Q(tokens__in=request.organization.tokens.filter(is_live()))
+        return visible_apps(request).annotate(token_count=Count("tokens", filter=live))
+
+    @admin.display(ordering="name")
+    def app(self, app: App) -> str:
+        return render_to_string("console/apps/name.html", {"app": app})
+
+    @admin.display(description="owner", ordering="owner__username")
+    def owned_by(self, app: App) -> str:
+        return render_to_string("console/apps/owner.html", {"app": app})
+
+    @admin.display(ordering="token_count")
+    def live_tokens(self, app: Any) -> int:
+        return int(app.token_count)
+
+    @admin.display(ordering="writes_to_projects")
+    def project_spaces(self, app: App) -> str:
+        return badge("Read and write", "amber") if app.writes_to_projects else "Read only"
+
+    @admin.display(ordering="created_at")
+    def created(self, app: App) -> str:
+        return when(app.created_at)
 
 
 @admin.register(Membership)
@@ -177,7 +222,9 @@ class RecallCheckAdmin(ScopedModelAdmin[RecallCheck]):
 
 
 def _spaces_with_trash(request: ConsoleRequest) -> dict[str, Q]:
-    trashed = access_for_member(request.membership).notes(trashed=True)
+    if end_user_of(request):
+        return {}
+    trashed = access_of(request).notes(trashed=True)
     spaces = trashed.values_list("space__slug", "space_id").distinct()
     return {slug: Q(space_id=space_id) for slug, space_id in sorted(spaces)}
 
@@ -191,12 +238,14 @@ class TrashAdmin(ScopedModelAdmin[Note]):
     posts_searches = True
 
     def scope(self, request: ConsoleRequest) -> QuerySet[Note]:
-        return access_for_member(request.membership).notes(trashed=True).order_by("-trashed_at")
+        return access_of(request).notes(trashed=True).order_by("-trashed_at")
 
     def page_context(self, request: ConsoleRequest, shown: Sequence[Note]) -> dict[str, Any]:
-        access = access_for_member(request.membership)
+        access = access_of(request)
+        rows = rows_for(access, [note.id for note in shown])
+        record_if_end_users(access, (row.note for row in rows))
         return {
-            "rows": rows_for(access, [note.id for note in shown]),
+            "rows": rows,
             "writable": {space.slug for space in access.spaces if space.can_write},
         }
 
@@ -218,13 +267,13 @@ class RevisionAdmin(ScopedModelAdmin[Revision]):
     posts_searches = True
 
     def scope(self, request: ConsoleRequest) -> QuerySet[Revision]:
-        access = access_for_member(request.membership)
+        access = access_of(request)
         revisions = access.revisions(access.note(_note_id(request), trashed=None))
         listed = revisions.select_related("author", "note").defer("body", "properties")
         return listed.order_by("-number")
 
     def page_context(self, request: ConsoleRequest, shown: Sequence[Revision]) -> dict[str, Any]:
-        access = access_for_member(request.membership)
+        access = access_of(request)
         return heading(
             request, access, open_note(access=access, note_id=_note_id(request), trashed=None)
         )

@@ -7,6 +7,7 @@ from heartwood.console.pages import GET_AND_POST, POST, Nav, Page, Section, open
 from heartwood.console.requests import Audience
 from memory.admin import (
     AdminKeyAdmin,
+    AppAdmin,
     MembershipAdmin,
     RecallCheckAdmin,
     RevisionAdmin,
@@ -28,6 +29,8 @@ from memory.console import (
     system,
     transfer,
 )
+from memory.console.apps import erasure as end_user_erasure
+from memory.console.apps import pages as apps
 from memory.console.audit import blind_spots, export_and_retention
 from memory.console.audit import page as audit_page
 from memory.console.erasure import mentions
@@ -37,6 +40,7 @@ from memory.console.inspector import notes as inspector
 from memory.console.notes import bulk, detail, editor, lists
 from memory.console.review import flagged, modes, queue
 from memory.console.tracing import received, undo
+from memory.console.whose import for_end_users
 from memory.tools.registry import TOOLS
 
 # Under /console/.
@@ -87,6 +91,15 @@ pages = [
         Page("agents/audit/clear/", export_and_retention.clear, "audit_clear", POST),
         Page("agents/audit/export/", export_and_retention.export, "audit_export"),
         Page("agents/new/", agents.new_agent, "agent_new", GET_AND_POST),
+        Page("apps/", AppAdmin.view, "apps"),
+        Page("apps/<uuid:app_id>/", apps.app, "app", GET_AND_POST),
+        Page("apps/<uuid:app_id>/writes/", apps.set_writes, "app_writes", POST),
+        Page(
+            "apps/end-users/<uuid:end_user_id>/erase/",
+            end_user_erasure.erase,
+            "end_user_erase",
+            GET_AND_POST,
+        ),
         Page("checks/", RecallCheckAdmin.view, "checks", GET_AND_POST),
         Page("checks/<uuid:check_id>/delete/", checks.delete, "delete_check", POST),
         Page("checks/run/", checks.run, "run_checks", POST),
@@ -140,6 +153,9 @@ pages = [
         Page("notes/", lists.notes, "notes", GET_AND_POST),
         Page("notes/<uuid:note_id>/", detail.note, "note"),
         Page("notes/<uuid:note_id>/edit/", editor.edit, "note_edit", GET_AND_POST),
+        Page(
+            "notes/<uuid:note_id>/erase/", erasure.erase_end_users_note, "note_erase", GET_AND_POST
+        ),
         Page("notes/<uuid:note_id>/received/", received.received, "note_received"),
         Page("notes/<uuid:note_id>/restore/", editor.restore, "note_restore", POST),
         Page("notes/<uuid:note_id>/revert/", editor.revert, "note_revert", POST),
@@ -171,6 +187,7 @@ pages = [
             "audit_retention",
             GET_AND_POST,
         ),
+        Page("apps/<uuid:app_id>/hand-over/", apps.hand_over, "app_hand_over", POST),
         Page("erase/mentions/ask/", mentions.ask, "mentions_ask", POST),
         Page("erase/mentions/withdraw/", mentions.withdraw, "mentions_withdraw", POST),
         Page("judge/preview/", judge.preview_page, "judge_preview", GET_AND_POST),
@@ -192,8 +209,19 @@ pages = [
     ),
     *open_to(Audience.OPERATORS, Page("system/", system.system, "system")),
 ]
+# These also serve an end user's memory, by the same name with `end_user_id` as the first argument.
+ALSO_FOR_END_USERS = {
+    *("note_new", "notes_trash", "notes_restore", "trash", "transfer_download"),
+    *("pins", "pin_add", "pin_choose", "pin_reply", "pin_suggestions"),
+    *("review", "review_decide", "flagged", "flags_clear"),
+}
+pages += [
+    for_end_users(Page("", lists.notes, "end_user", GET_AND_POST)),
+    *(for_end_users(page) for page in pages if page.name in ALSO_FOR_END_USERS),
+]
 navigation = [
     Nav("agents", "Agents", "agent", Section.AGENTS, 10),
+    Nav("apps", "Apps", "users", Section.AGENTS, 15),
     Nav("agents_audit", "Audit", "activity", Section.AGENTS, 20),
     Nav("inspector", "Inspector", "inspect", Section.AGENTS, 30),
     Nav("checks", "Checks", "checklist", Section.AGENTS, 40),

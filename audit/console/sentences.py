@@ -45,6 +45,10 @@ class Sentence:
     admin_key: str = ""
     facts: tuple[str, ...] = ()
 
+    @property
+    def is_for_end_user(self) -> bool:
+        return bool(self.row.actor.get("end_user_id") or self.row.data.get("end_user_id"))
+
 
 def sentences(organization_id: UUID, rows: Sequence[HashedRow]) -> list[Sentence]:
     ids = {

@@ -27,8 +27,9 @@ def with_memory(app: App) -> QuerySet[EndUser]:
 
 @transaction.atomic
 def record_ids_shown(*, actor: Actor, app: App, count: int) -> None:
-    """An admin may learn who an app's end users are. The IDs may be e-mail addresses."""
-    actor.require_admin_of(app.organization_id)
+    """The app's owner and admins may learn its end users' IDs, which may be e-mail addresses."""
+    if (actor.organization_id, actor.user_id) != (app.organization_id, app.owner_id):
+        actor.require_admin_of(app.organization_id)
     chain.append(
         events.END_USER_IDS_SHOWN, actor=actor, data={"app_id": str(app.id), "count": count}
     )

@@ -1,6 +1,8 @@
 """A member's agents: making, renaming and revoking their tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -22,12 +24,15 @@ from heartwood.console.errors import refusals_on
 from heartwood.console.forms import ChangeForm, LevelField
 from heartwood.console.pages import find
 from heartwood.console.requests import ConsoleRequest, came_from
+from heartwood.errors import Unauthenticated
 from memory.access import access_for_member
 from memory.accounts import tokens
 from memory.accounts.names import MAX_NAME
+from memory.authentication import access_for_token
 from memory.console.actions import agent_actions
+from memory.console.apps.setups import app_setups
 from memory.console.clients import Setup, bridge_command, setups
-from memory.models import Scope, Token
+from memory.models import PERSONAL, Scope, Token
 
 WEEK = timedelta(days=7)
 TOKEN_STAND_IN = "YOUR_TOKEN"
@@ -90,14 +95,63 @@ class TokenForm(NameForm):
         spaces = access_for_member(request.membership).spaces
         fields["spaces"].choices = [(space.slug, space.slug) for space in spaces]
 
+    def reach(self) -> dict[str, Any]:
+        return {"space_slugs": self.cleaned_data["spaces"]}
 
-def _setups(secret: str) -> list[Setup]:
+
+class AppTokenForm(TokenForm):
+    """Outside people get what this token reads, so it shares no space that is not ticked."""
+
+    app = forms.CharField(
+        help_text="One of your apps, or a name for a new one: letters, digits, - and _.",
+        widget=forms.TextInput({"placeholder": "shop", "list": "own-apps", "autocomplete": "off"}),
+    )
+
+    def __init__(self, request: ConsoleRequest) -> None:
+        super().__init__(request)
+        self.initial["app"] = request.GET["app"]
+        self.own_apps = request.organization.apps.filter(owner=request.user).order_by("name")
+        self.fields["name"].widget.attrs["placeholder"] = "Support assistant"
+        spaces: Any = self.fields["spaces"]
+        spaces.choices = [choice for choice in spaces.choices if choice[0] != PERSONAL]
+        spaces.label = "Project spaces that every end user can read"
+        spaces.help_text = (
+            "Any end user can be told anything in a ticked space, up to the token’s clearance. "
+            "With none ticked, each has only their own memory."
+            if spaces.choices
+            else "You are in no project space, so each end user has only their own memory."
+        )
+
+    def reach(self) -> dict[str, Any]:
+        chosen = self.cleaned_data
+        return {"space_slugs": [PERSONAL, *chosen["spaces"]], "app_name": chosen["app"]}
+
+
+@dataclass(frozen=True)
+class Shared:
+    """The project spaces that end users read. It `grows` with each that the app's owner joins."""
+
+    slugs: list[str]
+    grows: bool
+
+
+def shared_by(tokens: Sequence[Token]) -> Shared:
+    slugs: set[str] = set()
+    for token in tokens:
+        with suppress(Unauthenticated):  # It has ended, and shares nothing.
+            slugs.update(space.slug for space in access_for_token(token).spaces)
+    return Shared(sorted(slugs), grows=any(each.all_spaces and each.is_live for each in tokens))
+
+
+def _setups(token: Token, secret: str) -> list[Setup]:
     url = settings.PUBLIC_URL
+    if token.app_id:
+        return app_setups(url=url, token=secret)
     return setups(url=url, token=secret, bridge=bridge_command(url))
 
 
 def new_agent(request: ConsoleRequest) -> HttpResponse:
-    form = TokenForm(request)
+    form = (AppTokenForm if "app" in request.GET else TokenForm)(request)
     if form.is_valid():
         chosen = form.cleaned_data
         with refusals_on(form):
@@ -107,15 +161,16 @@ def new_agent(request: ConsoleRequest) -> HttpResponse:
                 name=chosen["name"],
                 scope=chosen["scope"],
                 clearance=chosen["clearance"],
-                space_slugs=chosen["spaces"],
                 expires_at=chosen["days"] and timezone.now() + timedelta(days=chosen["days"]),
+                **form.reach(),
             )
             # No redirect: the secret would have to be stored to survive one.
             context = {
                 "token": token,
                 "secret": secret,
                 "public_url": settings.PUBLIC_URL,
-                "setups": _setups(secret),
+                "setups": _setups(token, secret),
+                "shared": token.app_id and shared_by([token]),
             }
             return render(request, "console/agents/created.html", context)
     return render(request, "console/agents/new.html", {"form": form})
@@ -139,7 +194,8 @@ def agent(request: ConsoleRequest, token_id: UUID) -> HttpResponse:
         "spaces": token.spaces.filter(grants__membership=request.membership).order_by("slug"),
         "actions": agent_actions.offered(request, token),
         "stand_in": TOKEN_STAND_IN,
-        "setups": _setups(TOKEN_STAND_IN),
+        "setups": _setups(token, TOKEN_STAND_IN),
+        "shared": token.app_id and shared_by([token]),
         "public_url": settings.PUBLIC_URL,
     }
     return render(request, "console/agents/agent.html", context)

@@ -83,6 +83,7 @@ def member(request: ConsoleRequest, member_id: UUID) -> HttpResponse:
         "grants": grant_rows(project_spaces(request), [membership]),
         "tokens": tokens.filter(is_live()),
         "ended_writers": ended_writers.order_by("-last_used_at")[:ENDED_TOKENS_SHOWN],
+        "apps": request.organization.apps.filter(owner=membership.user).order_by("name"),
         "is_last_admin": members.is_last_admin(membership),
         "actions": member_actions.offered(request, membership),
     }

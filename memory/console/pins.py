@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -15,11 +16,12 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from heartwood.console.actions import Action
 from heartwood.console.requests import ConsoleRequest, came_from
 from heartwood.errors import Forbidden, Invalid, NotFound
-from memory.access import Access, OpenSpace, access_for_member
+from memory.access import Access, OpenSpace
 from memory.authentication import access_for_token
 from memory.console.actions import agent_actions, note_actions
 from memory.console.agents import is_live, own_tokens
 from memory.console.reach import tell_reach, why_closed
+from memory.console.whose import access_of, end_user_of, memory_url, record_if_end_users, space_name
 from memory.models import MAX_SET_NAME_CHARS, PERSONAL, Note, Pin, Token
 from memory.notes.changes import Change, edit_note
 from memory.pins import layout
@@ -39,6 +41,9 @@ class ContextForm(forms.Form):
 
     def __init__(self, request: ConsoleRequest, access: Access) -> None:
         live = own_tokens(request).filter(is_live()).order_by("name")
+        if end_user := end_user_of(request):
+            live = live.filter(app=end_user.app_id)
+        self.end_user_id = access.actor.end_user_id
         self.tokens = {str(token.id): token for token in live}
         defaults = {"agent": next(iter(self.tokens), ""), "budget": DEFAULT_BUDGET_WORDS}
         super().__init__(defaults | request.GET.dict(), label_suffix="")
@@ -48,23 +53,28 @@ class ContextForm(forms.Form):
         self.fields["only"] = forms.ChoiceField(
             label="Space",
             required=False,
-            choices=[("", "All"), *((space.slug, space.slug) for space in access.spaces)],
+            choices=[
+                ("", "All"),
+                *((space.slug, space_name(request, space.slug)) for space in access.spaces),
+            ],
         )
 
     def call(self) -> dict[str, Any]:
         return {
-            "access": access_for_token(self.tokens[self.cleaned_data["agent"]]),
+            "access": access_for_token(self.tokens[self.cleaned_data["agent"]], self.end_user_id),
             "space": self.cleaned_data["only"] or None,
             "budget_words": self.cleaned_data["budget"],
         }
 
 
 def pins(request: ConsoleRequest) -> HttpResponse:
-    access = access_for_member(request.membership)
-    space = access.space(request.GET.get("space", PERSONAL))
+    access = access_of(request, with_projects=True)
+    space = _space(access, request.GET.get("space"))
     in_space = list(visible_pins(access).filter(space_id=space.id))
     everything = assemble_context(access=access, space=space.slug, budget_words=None)
     outcomes = {each.pinned.id: each for each in everything.pins}
+    suggested = _suggestions(access, space, request.GET.get("q", ""))
+    record_if_end_users(access, [*(each.pinned for each in everything.pins), *suggested])
     context = {
         "spaces": sorted(access.spaces, key=lambda each: each.slug != PERSONAL),
         "space": space,
@@ -75,35 +85,38 @@ def pins(request: ConsoleRequest) -> HttpResponse:
         "words": everything.words,
         "set_names": _set_names(in_space),
         "max_name": MAX_SET_NAME_CHARS,
-        "suggestions": _suggestions(access, space, request.GET.get("q", "")),
+        "suggestions": suggested,
     }
     return render(request, "console/pins/page.html", context | _preview(request, access))
 
 
 def suggestions(request: ConsoleRequest) -> HttpResponse:
-    access = access_for_member(request.membership)
-    space = access.space(request.GET.get("space", PERSONAL))
-    context = {"suggestions": _suggestions(access, space, request.GET.get("q", ""))}
-    return render(request, "console/pins/suggestions.html", context)
+    access = access_of(request, with_projects=True)
+    space = _space(access, request.GET.get("space"))
+    suggested = _suggestions(access, space, request.GET.get("q", ""))
+    record_if_end_users(access, suggested)
+    return render(request, "console/pins/suggestions.html", {"suggestions": suggested})
 
 
 def reply(request: ConsoleRequest) -> HttpResponse:
     """The tool's very reply. It shows the notes' text, so it is recorded as the viewer's read."""
-    form = ContextForm(request, access_for_member(request.membership))
+    access = access_of(request, with_projects=True)
+    form = ContextForm(request, access)
     if not form.is_valid():
         raise Invalid("Choose one of your agents and a word budget.")
     call = form.call()
-    loaded = load_context(**call, previewed_by=request.actor)
+    loaded = load_context(**call, previewed_by=access.actor)
     result = PinnedContext().to_representation(reply_for(call["access"], loaded))
     context = {"reply": json.dumps(result, indent=2, ensure_ascii=False)}
     return render(request, "console/pins/reply.html", context)
 
 
 def choose(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
-    access = access_for_member(request.membership)
+    access = access_of(request, with_projects=True)
     note = access.note(note_id)
-    places = []
-    for space in dict.fromkeys([access.space(PERSONAL), access.space_by_id(note.space_id)]):
+    record_if_end_users(access, [note])
+    slugs, places = (PERSONAL, access.space_by_id(note.space_id).slug), []
+    for space in dict.fromkeys(_space(access, slug) for slug in slugs):
         in_space = list(visible_pins(access).filter(space_id=space.id))
         pin = next((each for each in in_space if each.note_id == note_id), None)
         places.append({"space": space, "pin": pin, "set_names": _set_names(in_space)})
@@ -121,22 +134,26 @@ def add(request: ConsoleRequest) -> HttpResponse:
         note_id = UUID(request.POST.get("note_id", ""))
     except ValueError:
         raise Invalid("Choose a note to pin.") from None
-    space = request.POST.get("space", PERSONAL)
-    access = access_for_member(request.membership)
+    access = access_of(request, with_projects=True)
+    space = _space(access, request.POST.get("space")).slug
     pin = layout.pin_note(
         access=access,
         note_id=note_id,
         space=space,
         set_name=request.POST.get("set_name"),
     )
-    done = f"Pinned to {space}.{_protect(access, note_id) if request.POST.get('protect') else ''}"
-    why_not = partial(_why_not_loaded, access, pin)
-    tell_reach(request, done, they="will load it as context", why_not=why_not)
+    protection = _protect(access, note_id) if request.POST.get("protect") else ""
+    done = f"Pinned to {space_name(request, space)}.{protection}"
+    if access.actor.end_user_id:
+        messages.success(request, done)
+    else:
+        why_not = partial(_why_not_loaded, access, pin)
+        tell_reach(request, done, they="will load it as context", why_not=why_not)
     return _back(request)
 
 
 def change(request: ConsoleRequest, pin_id: UUID) -> HttpResponse:
-    access = access_for_member(request.membership)
+    access = access_of(request, with_projects=True)
     whole_set = "whole_set" in request.POST
     match request.POST.get("do"):
         case "up" | "down" as direction:
@@ -161,7 +178,7 @@ def pin_action(note_id: UUID, *, back_to: str) -> Action:
 def offer_pin(request: ConsoleRequest, note: Note) -> Action | None:
     if note.trashed_at:
         return None
-    is_pinned = pinned_among(access_for_member(request.membership), [note.id])
+    is_pinned = pinned_among(access_of(request, with_projects=True), [note.id])
     return Action(
         "Pinned" if is_pinned else "Pin", reverse("admin:pin_choose", args=[note.id]), "pin"
     )
@@ -171,6 +188,11 @@ def offer_pin(request: ConsoleRequest, note: Note) -> Action | None:
 def offer_preview(request: ConsoleRequest, token: Token) -> Action | None:
     url = f"{reverse('admin:pins')}?agent={token.id}"
     return Action("Pinned context", url, "pin") if token.is_live else None
+
+
+def _space(access: Access, slug: str | None) -> OpenSpace:
+    """An end user's pages change only their own pins, though those may be of a project's notes."""
+    return access.space(PERSONAL if slug is None or access.actor.end_user_id else slug)
 
 
 def _protect(access: Access, note_id: UUID) -> str:
@@ -238,4 +260,4 @@ def _suggestions(access: Access, space: OpenSpace, words: str) -> QuerySet[Note]
 def _back(request: ConsoleRequest) -> HttpResponse:
     path = request.POST.get("next", "")
     is_ours = path.startswith("/") and url_has_allowed_host_and_scheme(path, allowed_hosts=None)
-    return redirect(path if is_ours else came_from(request) or "admin:pins")
+    return redirect(path if is_ours else came_from(request) or memory_url(request, "pins"))

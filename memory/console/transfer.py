@@ -22,6 +22,7 @@ from memory.access import Access, access_for_member
 from memory.console.actions import notes_actions
 from memory.console.notes.markdown import render_markdown, render_properties
 from memory.console.transfer_forms import ChoicesForm, UploadForm
+from memory.console.whose import access_of, end_user_of
 from memory.models import PERSONAL, Import, Upload
 from memory.transfer.exporting import export_to_zip
 from memory.transfer.files import SUFFIXES
@@ -123,13 +124,14 @@ def take_import_back(request: ConsoleRequest, import_id: UUID) -> HttpResponse:
 
 
 def download(request: ConsoleRequest) -> FileResponse:
-    access = access_for_member(request.membership)
+    access, end_user = access_of(request), end_user_of(request)
     space = access.space(request.POST.get("space", PERSONAL)).slug
     # The file has no name on disk, and the response closes it.
     file = tempfile.SpooledTemporaryFile(max_size=8 * 2**20)  # noqa: SIM115
-    export_to_zip(access=access, space=space, file=file)
+    export_to_zip(access=access, space=space, file=file, with_trash=end_user is not None)
     file.seek(0)
-    name = f"{request.organization.slug}-{space}-{timezone.now():%Y-%m-%d}.zip"
+    whose = f"{end_user.app}-{end_user.id}" if end_user else space
+    name = f"{request.organization.slug}-{whose}-{timezone.now():%Y-%m-%d}.zip"
     return FileResponse(file, as_attachment=True, filename=name, content_type="application/zip")
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit import chain
+from audit.proof.rows import Value
 from heartwood.errors import Invalid
 from memory import events
 from memory.access import Access
@@ -46,19 +48,25 @@ def list_notes(
     stored = Revision.objects.select_related("note", "author").defer("body", "properties")
     found = stored.in_bulk(ids)
     revisions = [found[each] for each in ids if each in found]
-    with transaction.atomic():
-        chain.append(
-            events.NOTES_LISTED,
-            actor=access.actor,
-            data={
-                "settings": without_text(filters, access) | {"limit": limit},
-                "count": len(revisions),
-                "results": [
-                    {"note_id": str(each.note_id), "revision": each.number} for each in revisions
-                ],
-            },
-        )
+    record_titles(access, revisions, without_text(filters, access) | {"limit": limit})
     return Listing(revisions, _cursor_at(table, page[-1]) if len(rows) > limit else None)
+
+
+@transaction.atomic
+def record_titles(
+    access: Access, revisions: Sequence[Revision], settings: dict[str, Value] | None = None
+) -> None:
+    chain.append(
+        events.NOTES_LISTED,
+        actor=access.actor,
+        data={
+            "settings": settings or {},
+            "count": len(revisions),
+            "results": [
+                {"note_id": str(each.note_id), "revision": each.number} for each in revisions
+            ],
+        },
+    )
 
 
 def _cursor_at(table: NoteTable, row: int) -> str:

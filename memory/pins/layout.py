@@ -11,6 +11,7 @@ from audit import chain
 from heartwood.errors import Conflict, Forbidden, Invalid, NotFound
 from memory import events
 from memory.access import Access, OpenSpace
+from memory.accounts.end_users import make_room
 from memory.models import MAX_SET_NAME_CHARS, PERSONAL, Pin, Space
 from memory.pins.visibility import Group, find_pin, grouped, visible_pins
 from memory.text.bodies import unstorable
@@ -116,6 +117,7 @@ def _arranging(access: Access, space: OpenSpace, change: str) -> Iterator[_Layou
         raise Forbidden("Only a person may change the pinned context.")
     access.require_write(space)
     with transaction.atomic():
+        make_room(access)
         if not Space.objects.select_for_update(no_key=True).filter(id=space.id).exists():
             raise NotFound("The space was erased meanwhile.")
         layout = _Layout(access, space.id)

@@ -123,5 +123,6 @@ def _successors_since(access: Access, proposal: Proposal, note_ids: set[UUID]) -
 
 @transaction.atomic
 def record_shown(access: Access, cases: Iterable[Case]) -> None:
-    if shown := [str(case.proposal.id) for case in cases]:
+    shown = [str(case.proposal.id) for case in cases]
+    if shown or access.actor.end_user_id:
         chain.append(events.PROPOSALS_SHOWN, actor=access.actor, data={"proposal_ids": shown})

@@ -25,7 +25,7 @@ def state_of(note: Note) -> str:
 @transaction.atomic
 def record_listed(access: Access, notes: Iterable[Note]) -> None:
     """The list quotes from them."""
-    if results := _identified(notes):
+    if (results := _identified(notes)) or access.actor.end_user_id:
         chain.append(events.FLAGGED_SHOWN, actor=access.actor, data={"notes": results})
 
 

@@ -26,6 +26,8 @@ from memory.transfer.formats.records import Value, plain_key
 
 # Keeps a chain row to a few megabytes.
 MAX_NOTES_A_ROW = 50_000
+# An import passes over a hidden folder, so it brings no deleted note back.
+TRASH_FOLDER = ".trash/"
 
 
 def export_to_folder(*, access: Access, space: str, folder: Path) -> int:
@@ -42,19 +44,25 @@ def export_to_folder(*, access: Access, space: str, folder: Path) -> int:
     return _export(access, space, write)
 
 
-def export_to_zip(*, access: Access, space: str, file: IO[bytes]) -> int:
+def export_to_zip(*, access: Access, space: str, file: IO[bytes], with_trash: bool = False) -> int:
     now = timezone.now().timetuple()[:6]
     with zipfile.ZipFile(file, "w") as archive:
 
         def write(name: str, content: bytes) -> None:
             archive.writestr(zipfile.ZipInfo(name, now), content, zipfile.ZIP_DEFLATED)
 
-        return _export(access, space, write)
+        return _export(access, space, write, with_trash=with_trash)
 
 
-def _export(access: Access, space: str, write: Callable[[str, bytes], None]) -> int:
+def _export(
+    access: Access, space: str, write: Callable[[str, bytes], None], *, with_trash: bool = False
+) -> int:
     space_id = access.space(space).id
-    notes = access.notes().filter(space_id=space_id).order_by("position")
+    notes = (
+        access.notes(trashed=None if with_trash else False)
+        .filter(space_id=space_id)
+        .order_by("position")
+    )
     chosen = list(notes.values_list("id", "current_id", "current__number"))
     _record(access, space_id, [(note_id, number) for note_id, _, number in chosen])
 
@@ -66,7 +74,8 @@ def _export(access: Access, space: str, write: Callable[[str, bytes], None]) -> 
             # Not the note's own position, whose gaps would count the notes that are hidden.
             count += 1
             document = write_document(_front_matter(revision, count, exported), _body(revision))
-            write(names.for_title(revision.title), document.encode())
+            folder = TRASH_FOLDER if revision.note.trashed_at and with_trash else ""
+            write(folder + names.for_title(revision.title), document.encode())
     return count
 
 

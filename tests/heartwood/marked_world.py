@@ -16,6 +16,7 @@ from memory.notes.changes import Change, edit_note
 from memory.notes.settling import Keep, settle_conflict
 from memory.pins.layout import pin_note
 from memory.recall.question import Filters, Question
+from tests.support.end_users import end_user_of, looking_after
 from tests.support.people import Person
 from tests.support.uploads import preview, upload
 
@@ -29,6 +30,7 @@ WHO_MAY_SEE = {
     "mkflagged": {"owner"},
     "mkquery": {"owner"},
     "mkupload": {"owner"},
+    "mkenduser": {"owner"},
     "mkagent": {"owner", "admin"},
     "mkinvitation": {"admin"},
     "mkadminkey": {"admin"},
@@ -122,6 +124,7 @@ class MarkedWorld:
             agent.recall(query=marked("mkquery"), kind="episodic")
             agent.refused("get_note", title=marked("mkquery", "absent"))
         agent.get_note(note_id=personal)
+        end_user = self._end_user(owner)
         run_background()
 
         def table(marker):
@@ -134,6 +137,8 @@ class MarkedWorld:
         # The arguments of routes, by name.
         self.arguments = {
             "note_id": personal,
+            "app_id": end_user.app_id,
+            "end_user_id": end_user.id,
             "number": 1,
             "token_id": agent.token.id,
             "member_id": owner.membership.id,
@@ -157,6 +162,21 @@ class MarkedWorld:
         }
         words = {"q": BAIT, "query": BAIT, "name": BAIT, "by": "note", "note": personal}
         self.fields = tuple((name, str(value)) for name, value in (self.arguments | words).items())
+
+    @staticmethod
+    def _end_user(owner):
+        """Their ID is marked too."""
+        shop, name = owner.agent(marked("mkagent", "shop"), app_name="shop"), marked("mkenduser")
+        served = shop.serving(name)
+        kept = served.create_note(**note("mkenduser"))["note_id"]
+        access = looking_after(owner, shop, name)
+        edit_note(access=access, note_id=UUID(kept), change=Change(labels={"protected": True}))
+        served.edit_note(note_id=kept, operation="append", content=marked("mkenduser", "more"))
+        served.create_note(**note("mkenduser") | {"body": marked("mkenduser", "in\u200bside")})
+        served.delete_note(note_id=served.create_note(**note("mkenduser"))["note_id"])
+        served.recall(query=marked("mkenduser"))
+        pin_note(access=access, note_id=UUID(kept), space="personal", set_name=name)
+        return end_user_of(shop, name)
 
     @staticmethod
     def _conflict(agent, marker, **labels):

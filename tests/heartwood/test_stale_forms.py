@@ -24,6 +24,7 @@ from heartwood.console.pages import all_pages
 from judge.models import Mode
 from judge.policies import set_policy
 from memory.accounts.admin_keys import create_admin_key, revoke_admin_key
+from memory.accounts.apps import hand_over
 from memory.accounts.invitations import accept_invitation, invite, withdraw_invitation
 from memory.accounts.members import change_member, remove_member
 from memory.accounts.organizations import create_organization
@@ -33,6 +34,7 @@ from memory.inspector.checks import save_check
 from memory.models import ReviewMode, Scope
 from memory.notes.changes import Change, edit_note
 from memory.recall.question import Question
+from tests.support.end_users import end_user_of
 from tests.support.forms import OpenForm
 from tests.support.people import Person
 from tests.support.uploads import choices_on, preview, upload
@@ -46,6 +48,7 @@ CHANGE_NO_RIGHTS_OR_LABELS = {
     *("judge_copy", "judge_preview", "audit_clear", "pin_change"),
     *("note_trash", "note_restore", "notes_trash", "notes_restore"),
     *("mentions", "mentions_ask", "mentions_finish", "mentions_withdraw"),
+    *("app", "end_user"),
     *("transfer", "upload_discard", "conflict_reopen"),
     # Each ticked item is compared with the state that was shown: see test_queue.
     *("review_decide", "flags_clear"),
@@ -103,6 +106,23 @@ class Stories:
         preview = _form(self._admin, _url("erase")).send(subject="Ada")
         form = OpenForm(preview.client, preview)
         return Story(form, lambda: self._agent.create_note(body="Also about her.", subject="Ada"))
+
+    def end_user_erase(self):
+        ada = self._shop().serving("ada")
+        ada.create_note(body="On the Pro plan.")
+        form = _form(self._owner, _url("end_user_erase", end_user_of(ada, "ada").id))
+        return Story(form, lambda: ada.create_note(body="Moved to Oslo."))
+
+    def note_erase(self):
+        ada = self._shop().serving("ada")
+        note_id = ada.create_note(body="On the Pro plan.")["note_id"]
+        form = _form(self._owner, _url("note_erase", note_id))
+        return Story(form, lambda: ada.edit_note(note_id=note_id, title="Plan"))
+
+    def app_hand_over(self):
+        app = self._shop().token.app
+        form = _form(self._admin, _url("app", app.id), _url("app_hand_over", app.id))
+        return Story(form, lambda: self._hand_over(app), {"to": self._admin.membership.id})
 
     def upload(self):
         file = f"---\nnote_id: {self._note}\n---\nThird."
@@ -188,6 +208,11 @@ class Stories:
         form = _form(self._owner, _url("pin_choose", self._note), _url("pin_add"))
         return Story(form, lambda: self._grant(Scope.READ))
 
+    def app_writes(self):
+        app = self._shop().token.app
+        form = _form(self._owner, _url("app", app.id), _url("app_writes", app.id))
+        return Story(form, lambda: self._hand_over(app), {"projects": "write"})
+
     def agent_new(self):
         form = _form(self._owner, _url("agent_new"))
         return Story(form, lambda: self._demote(self._owner), {"name": "helper"})
@@ -220,6 +245,12 @@ class Stories:
         invitation, page, _, guest = self._invitation()
         withdrawal = {"actor": self._other.actor, "invitation": invitation}
         return Story(_form(guest, page), lambda: withdraw_invitation(**withdrawal))
+
+    def _shop(self):
+        return self._owner.agent("shop-bot", app_name="shop")
+
+    def _hand_over(self, app):
+        hand_over(actor=self._other.actor, app=app, to=self._other.membership)
 
     def _protect_the_note(self):
         self._agent.edit_note(note_id=self._note, personal_data=True)

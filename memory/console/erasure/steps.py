@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any, cast, get_args
+from uuid import UUID
 
 from django import forms
 from django.contrib import messages
@@ -14,12 +15,12 @@ from heartwood.console.actions import Action
 from heartwood.console.addresses import asked_in, sealed_address
 from heartwood.console.errors import refusals_on
 from heartwood.console.requests import ConsoleRequest
-from heartwood.errors import Invalid, Stale
-from heartwood.models import Membership
-from memory.access import access_for_member
+from heartwood.errors import Invalid, NotFound, Stale
+from heartwood.models import Membership, User
 from memory.console.actions import member_actions, note_actions, space_actions
 from memory.console.erasure.mentions import mentions_address
-from memory.erasure.erase import Preview, erase, preview_erasure
+from memory.console.whose import access_of, end_user_of, memory_url, record_if_end_users
+from memory.erasure.erase import Erased, Preview, erase, preview_erasure
 from memory.erasure.mentions import MENTIONS_A_PAGE
 from memory.erasure.targets import Selector
 from memory.models import IS_PROJECT, Note, Space
@@ -68,13 +69,7 @@ def _preview(request: ConsoleRequest, selector: Selector, value: str, name: str)
 
 def _erase(request: ConsoleRequest, selector: Selector, value: str) -> HttpResponse:
     erased = erase(actor=request.actor, selector=selector, value=value, seen=request.seen)
-    messages.success(request, f"Erased {erased.counts}.")
-    if not erased.is_scrubbed:
-        messages.warning(
-            request,
-            "Nothing returns them any more, but the database could not yet clear their bytes "
-            "from its files. It tries again every 30 seconds.",
-        )
+    report_erased(request, erased)
     if name := request.POST.get("mentions_of"):
         return redirect(mentions_address(request, name))
     remains = render_to_string("console/erasure/remains.html", {"selector": selector}, request)
@@ -85,6 +80,33 @@ def _erase(request: ConsoleRequest, selector: Selector, value: str) -> HttpRespo
         # `remember_about_user` labels its facts with the username.
         return redirect(sealed_address(request, _tab("subject"), {"subject": value}))
     return redirect(_tab(selector))
+
+
+def erase_end_users_note(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
+    access = access_of(request)
+    if not access.actor.end_user_id:
+        raise NotFound("There is no such note of an end user.")
+    note = access.note(note_id, trashed=None)
+    target: dict[str, Any] = {"actor": access.actor, "selector": "note", "value": str(note_id)}
+    if request.method == "POST":
+        report_erased(request, erase(**target, seen=request.seen))
+        return redirect(memory_url(request, "notes"))
+    record_if_end_users(access, [note])
+    context = _describe(request, preview_erasure(**target)) | {
+        "selector": "note",
+        "cancel": reverse("admin:note", args=[note_id]),
+    }
+    return render(request, "console/erasure/preview.html", context)
+
+
+def report_erased(request: ConsoleRequest, erased: Erased, *, what: str = "") -> None:
+    messages.success(request, f"Erased {what}{erased.counts}.")
+    if not erased.is_scrubbed:
+        messages.warning(
+            request,
+            "Nothing returns them any more, but the database could not yet clear their bytes "
+            "from its files. It tries again every 30 seconds.",
+        )
 
 
 def _selector(request: ConsoleRequest, chosen: str) -> Selector:
@@ -111,7 +133,8 @@ def _field(request: ConsoleRequest, selector: Selector) -> forms.Field:
         case "space":
             return _choice("Space", spaces.filter(IS_PROJECT).values_list("slug", flat=True))
         case "user":
-            personal = spaces.exclude(owner=None)
+            # Asked by owner, so that an index passes over the spaces of end users.
+            personal = spaces.filter(owner__in=User.objects.all())
             if not request.actor.is_admin:
                 personal = personal.filter(owner=request.user)
             return _choice("Member", personal.values_list("owner__username", flat=True))
@@ -131,7 +154,7 @@ def _choice(label: str, names: Iterable[str]) -> forms.Field:
 def _describe(request: ConsoleRequest, preview: Preview) -> dict[str, Any]:
     """An admin erases without reading, so a title shows only where they may read the note."""
     ids = list(preview.notes.order_by("-created_at").values_list("id", flat=True)[:NOTES_LISTED])
-    readable = access_for_member(request.membership).notes(trashed=None).filter(id__in=ids)
+    readable = access_of(request).notes(trashed=None).filter(id__in=ids)
     titles = dict(readable.values_list("id", "current__title"))
     return {
         "counts": preview.counts,
@@ -148,6 +171,8 @@ def _button(label: str, selector: Selector, value: object) -> Action:
 
 @note_actions.add
 def erase_note(request: ConsoleRequest, note: Note) -> Action | None:
+    if end_user_of(request):
+        return Action("Erase…", reverse("admin:note_erase", args=[note.id]), "erase", danger=True)
     if request.actor.is_admin or note.space.owner_id == request.user.id:
         return _button("Erase…", "note", note.id)
     return None

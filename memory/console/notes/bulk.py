@@ -11,7 +11,7 @@ from django.template.defaultfilters import pluralize
 
 from heartwood.console.requests import ConsoleRequest, came_from
 from heartwood.errors import Forbidden, Invalid, NotFound
-from memory.access import access_for_member
+from memory.console.whose import access_of, memory_url
 from memory.notes.trash import restore_note, trash_note
 
 MAX_TICKED = 200
@@ -19,17 +19,17 @@ MAX_TICKED = 200
 
 def trash_ticked(request: ConsoleRequest) -> HttpResponse:
     _move(request, trash_note, "Moved {} to the trash.")
-    return redirect(came_from(request) or "admin:notes")
+    return redirect(came_from(request) or memory_url(request, "notes"))
 
 
 def restore_ticked(request: ConsoleRequest) -> HttpResponse:
     _move(request, restore_note, "Restored {} from the trash.")
-    return redirect(came_from(request) or "admin:trash")
+    return redirect(came_from(request) or memory_url(request, "trash"))
 
 
 def _move(request: ConsoleRequest, move: Callable[..., object], done: str) -> None:
     """Each by itself, so that no lock is held for long, and one refusal stops no other."""
-    access, ticked, moved = access_for_member(request.membership), _ticked(request), 0
+    access, ticked, moved = access_of(request), _ticked(request), 0
     for note_id in ticked:
         with suppress(Forbidden, NotFound):
             move(access=access, note_id=note_id)

@@ -11,13 +11,14 @@ from django.utils import timezone
 from heartwood.classification import Level
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import NotFound
-from memory.access import Access, access_for_member
+from memory.access import Access
 from memory.console.actions import note_actions
 from memory.console.notes.diff import compare
 from memory.console.notes.links import finder_for
 from memory.console.notes.lists import rows_for
 from memory.console.notes.markdown import render_markdown, render_properties
 from memory.console.review.concerns import caution_about
+from memory.console.whose import access_of
 from memory.models import Content, Revision
 from memory.notes.labels import labels_of, readable_among
 from memory.notes.lookup import OpenedNote, open_note
@@ -30,7 +31,7 @@ MAX_REVISION = 2**31 - 1
 
 
 def note(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
-    access = access_for_member(request.membership)
+    access = access_of(request)
     opened = open_note(access=access, note_id=note_id, trashed=None)
     current = opened.revision
     context = heading(request, access, opened) | {
@@ -49,7 +50,7 @@ def note(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
 def revision(request: ConsoleRequest, note_id: UUID, number: int) -> HttpResponse:
     if not 1 <= number <= MAX_REVISION:
         raise NotFound("There is no such revision.")
-    access = access_for_member(request.membership)
+    access = access_of(request)
     opened = open_note(access=access, note_id=note_id, number=number, trashed=None)
     readable = access.revisions(opened.note).order_by("-number")
     previous = readable.filter(number__lt=number).first()

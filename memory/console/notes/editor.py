@@ -16,11 +16,12 @@ from heartwood.console.errors import refusals_on
 from heartwood.console.pages import go_to
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Conflict, Invalid, Stale
-from memory.access import Access, OpenSpace, access_for_member
+from memory.access import Access, OpenSpace
 from memory.console.notes.detail import MAX_REVISION, changes_between
 from memory.console.notes.forms import EditNoteForm, NewNoteForm
 from memory.console.notes.markdown import render_markdown
 from memory.console.reach import tell_reach, why_closed
+from memory.console.whose import access_of
 from memory.models import Note, Revision
 from memory.notes.changes import edit_note, require_revision, revert_note
 from memory.notes.drafts import create_note
@@ -40,7 +41,7 @@ class RevisionForm(forms.Form):
 
 def new_note(request: ConsoleRequest) -> HttpResponse:
     """Another page fills the form in by a POST with `prefill`, which keeps words out of URLs."""
-    access = access_for_member(request.membership)
+    access = access_of(request)
     if "prefill" in (asked := asked_in(request)):
         given = {name: asked[name] for name in PREFILLED if asked.get(name)}
         address = sealed_address(request, request.path, asked)
@@ -50,15 +51,18 @@ def new_note(request: ConsoleRequest) -> HttpResponse:
         with refusals_on(form):
             draft = form.draft()
             revision = create_note(access=access, draft=draft)
-            why_not = partial(_why_not_recalled, revision, access.space_to_write(draft.space))
-            tell_reach(request, "Saved.", they="can recall it now", why_not=why_not)
+            if access.actor.end_user_id:
+                messages.success(request, "Saved in this end user’s memory.")
+            else:
+                why_not = partial(_why_not_recalled, revision, access.space_to_write(draft.space))
+                tell_reach(request, "Saved.", they="can recall it now", why_not=why_not)
             _warn_of_secrets(request, revision)
             return go_to(request, _after_saving(request) or _page_of(revision))
     return _editor(request, {"form": form})
 
 
 def edit(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
-    access = access_for_member(request.membership)
+    access = access_of(request)
     if request.method != "POST":
         note = open_note(access=access, note_id=note_id).note
         access.require_write(access.space_by_id(note.space_id))
@@ -78,19 +82,19 @@ def revert(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
     form = RevisionForm(request.POST)
     if not form.is_valid():
         raise Invalid("Choose the revision to revert to in the note's history.")
-    access, number = access_for_member(request.membership), form.cleaned_data["number"]
+    access, number = access_of(request), form.cleaned_data["number"]
     saved = revert_note(access=access, note_id=note_id, number=number, seen=request.seen)
     messages.success(request, f"Revision {saved.number} now says what revision {number} said.")
     return redirect("admin:note", note_id)
 
 
 def move_to_trash(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
-    trash_note(access=access_for_member(request.membership), note_id=note_id)
+    trash_note(access=access_of(request), note_id=note_id)
     return redirect("admin:note", note_id)
 
 
 def restore(request: ConsoleRequest, note_id: UUID) -> HttpResponse:
-    restore_note(access=access_for_member(request.membership), note_id=note_id)
+    restore_note(access=access_of(request), note_id=note_id)
     messages.success(request, "Restored from the trash.")
     return redirect("admin:note", note_id)
 

@@ -153,10 +153,13 @@ class NewNoteForm(NoteForm):
         defaults = {
             "space": PERSONAL,
             "classification": min(Level.INTERNAL, access.actor.clearance),
+            "personal_data": access.actor.end_user_id is not None,
         }
         super().__init__(access, data, defaults | initial)
         space: Any = self.fields["space"]
         space.choices = [(each.slug, each.slug) for each in access.spaces if each.can_write]
+        if access.actor.end_user_id:
+            space.choices = [(PERSONAL, "This end user’s")]
         # The personal space is the safe place for a draft meant for a space that is closed.
         if not space.valid_value(self.initial["space"]):
             self.initial["space"] = PERSONAL

@@ -15,6 +15,7 @@ from markdown_it.token import Token
 from heartwood.console.addresses import sealed_address
 from heartwood.console.requests import ConsoleRequest
 from memory.access import Access
+from memory.console.whose import memory_url
 from memory.models import Revision
 from memory.notes.links import notes_named
 from memory.text.keywords import term_key
@@ -51,7 +52,8 @@ def finder_for(request: ConsoleRequest, access: Access, revision: Revision) -> F
             return {"href": reverse("admin:note", args=note_ids)}
         space = access.space_by_id(revision.note.space_id).slug
         search = {"q": plain_name(name), "space": space}
-        return {"href": sealed_address(request, reverse("admin:notes"), search), "title": SEVERAL}
+        address = sealed_address(request, memory_url(request, "notes"), search)
+        return {"href": address, "title": SEVERAL}
 
     def find(names: Collection[str]) -> dict[str, dict[str, str]]:
         found = notes_named(access, names, within=revision)

@@ -20,10 +20,12 @@ from heartwood.console import home
 from heartwood.console.addresses import asked_in, sealed_address
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
-from memory.access import Access, access_for_member
+from memory.access import Access
 from memory.console.actions import notes_actions
 from memory.console.notes.forms import FindForm
 from memory.console.notes.markdown import without_markup
+from memory.console.review.tabs import tabs
+from memory.console.whose import access_of, end_user_of, record_if_end_users
 from memory.index.cache import readable_corpus
 from memory.index.embedder import current_embedder
 from memory.models import Kind, Note, NoteClass
@@ -70,7 +72,7 @@ def last_changed_first(notes: QuerySet[Note]) -> QuerySet[Note, UUID]:
 
 # Searching is a POST, which keeps the words out of addresses and so out of proxies' logs.
 def notes(request: ConsoleRequest) -> HttpResponse:
-    access = access_for_member(request.membership)
+    access = access_of(request)
     form = FindForm(asked_in(request) or request.GET)
     if not form.is_valid():
         name, problems = next(iter(form.errors.items()))
@@ -103,6 +105,8 @@ def notes(request: ConsoleRequest) -> HttpResponse:
         return replace_url(render(request, "console/notes/results.html", context), address)
     form.offer_writers(access)
     context["reload_as"] = address
+    if end_user_of(request):
+        return render(request, "console/apps/end_user.html", context | tabs(access))
     context["actions"] = notes_actions.offered(request, access)
     return render(request, "console/notes/list.html", context)
 
@@ -118,7 +122,9 @@ def _browsed(
     if filters.note_class:
         listed = listed.filter(note_class=filters.note_class)
     shown = Paginator(last_changed_first(listed), PAGE_SIZE).get_page(request.GET.get("page"))
-    return {"page": shown, "rows": rows_for(access, list(shown))}
+    rows = rows_for(access, list(shown))
+    record_if_end_users(access, (row.note for row in rows))
+    return {"page": shown, "rows": rows}
 
 
 def _found(access: Access, query: str, filters: Filters, written_by: Q) -> dict[str, Any]:
@@ -143,14 +149,14 @@ def _superseded(access: Access, space: str | None, rows: Sequence[ListedNote]) -
 
 @home.panels(order=10)
 def recent_notes(request: ConsoleRequest) -> Iterator[SafeString]:
-    access = access_for_member(request.membership)
+    access = access_of(request)
     if rows := rows_for(access, list(last_changed_first(access.notes())[:RECENT_NOTES])):
         yield render_to_string("console/home/recent_notes.html", {"rows": rows})
 
 
 @home.stats(order=10)
 def readable_notes(request: ConsoleRequest) -> Iterator[home.Stat]:
-    access = access_for_member(request.membership)
+    access = access_of(request)
     yield home.Stat(
         label="Notes",
         value=access.notes().count(),

@@ -11,17 +11,17 @@ from django.template.defaultfilters import pluralize
 
 from heartwood.console.requests import ConsoleRequest, came_from
 from heartwood.errors import Invalid
-from memory.access import access_for_member
 from memory.console.agents import managed_tokens
 from memory.console.review.concerns import caution_about
 from memory.console.review.tabs import PAGE_SIZE, tabs
 from memory.console.tracing.undo import undo_address
+from memory.console.whose import access_of, memory_url
 from memory.models import Note
 from memory.review.flagged import clear_flags, flagged_notes, record_listed
 
 
 def flagged(request: ConsoleRequest) -> HttpResponse:
-    access = access_for_member(request.membership)
+    access = access_of(request)
     notes = flagged_notes(access).select_related("current", "space", "flagged_by__owner")
     page = Paginator(notes.order_by("-current__created_at", "id"), PAGE_SIZE).get_page(
         request.GET.get("page")
@@ -41,14 +41,14 @@ def clear(request: ConsoleRequest) -> HttpResponse:
         seen = {UUID(note_id): state for note_id, _, state in ticks}
     except ValueError:
         raise Invalid("That is not a note's ID.") from None
-    cleared = clear_flags(access=access_for_member(request.membership), seen=seen)
+    cleared = clear_flags(access=access_of(request), seen=seen)
     if cleared:
         messages.success(request, f"Cleared the flags of {cleared} note{pluralize(cleared)}.")
     if left := len(seen) - cleared:
         messages.warning(
             request, f"Left alone {left} note{pluralize(left)} that changed meanwhile."
         )
-    return redirect(came_from(request) or "admin:flagged")
+    return redirect(came_from(request) or memory_url(request, "flagged"))
 
 
 def _undo_urls(request: ConsoleRequest, notes: Sequence[Note]) -> dict[UUID | None, str]:

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -16,7 +16,8 @@ from memory.access import access_for_member
 from memory.accounts.spaces import REVIEW_OUTCOMES, set_review
 from memory.console.actions import space_actions
 from memory.console.review.tabs import tabs
-from memory.models import IS_PROJECT, ReviewMode, Space
+from memory.console.spaces import project_spaces
+from memory.models import ReviewMode, Space
 
 
 def modes(request: ConsoleRequest) -> HttpResponse:
@@ -42,9 +43,8 @@ def offer_mode(request: ConsoleRequest, space: Space) -> Action:
 
 def _spaces(request: ConsoleRequest) -> QuerySet[Space]:
     """The viewer's own, and for an admin every project's."""
-    shown = Q(id__in=request.membership.grants.values("space"))
+    # Two look-ups, because one with OR would pass over every end user's space.
+    ids = set(request.membership.grants.values_list("space", flat=True))
     if request.membership.is_admin:
-        shown |= IS_PROJECT
-    return request.organization.spaces.filter(shown).order_by(
-        F("owner").asc(nulls_last=True), "slug"
-    )
+        ids.update(project_spaces(request).values_list("id", flat=True))
+    return Space.objects.filter(id__in=ids).order_by(F("owner").asc(nulls_last=True), "slug")

@@ -13,10 +13,11 @@ from heartwood.console.errors import refusals_on
 from heartwood.console.forms import ChangeForm
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid, Stale
-from memory.access import Access, access_for_member
+from memory.access import Access
 from memory.console.notes.forms import BodyField
 from memory.console.review.cards import listed_card, whole_card
 from memory.console.review.tabs import PAGE_SIZE, tabs
+from memory.console.whose import access_of, memory_url
 from memory.models import MAX_REASON_CHARS
 from memory.review import deciding
 from memory.review.cases import Case, case_of, find_case, in_order, record_shown, waiting
@@ -45,7 +46,7 @@ class WordingForm(ChangeForm):
 
 
 def queue(request: ConsoleRequest) -> HttpResponse:
-    access = access_for_member(request.membership)
+    access = access_of(request)
     proposals = in_order(waiting(access)).select_related("token__owner")
     page = Paginator(proposals, PAGE_SIZE).get_page(request.GET.get("page"))
     cases = [case_of(access, each) for each in page]
@@ -59,7 +60,7 @@ def queue(request: ConsoleRequest) -> HttpResponse:
 
 
 def decide_ticked(request: ConsoleRequest) -> HttpResponse:
-    access, ticked = access_for_member(request.membership), _ticked(request)
+    access, ticked = access_of(request), _ticked(request)
     match request.POST.get("do"):
         case "approve":
             tally = deciding.approve_unchanged(access=access, proposal_ids=ticked)
@@ -73,19 +74,19 @@ def decide_ticked(request: ConsoleRequest) -> HttpResponse:
             _report(request, "Rejected", done, missed=len(ticked) - done)
         case _:
             raise Invalid("Choose whether to approve or reject.")
-    return redirect("admin:review")
+    return redirect(memory_url(request, "review"))
 
 
 def proposal(request: ConsoleRequest, proposal_id: UUID) -> HttpResponse:
-    access = access_for_member(request.membership)
+    access = access_of(request)
     try:
         case = find_case(access, proposal_id)
     except Stale as decided:
         messages.info(request, decided.message)
-        return redirect("admin:review")
+        return redirect(memory_url(request, "review"))
     form = WordingForm(request, case)
     if request.method == "POST" and _approved(request, access, case, form):
-        return redirect("admin:review")
+        return redirect(memory_url(request, "review"))
     record_shown(access, [case])
     context = {"card": whole_card(access, case), "form": form, "max_reason": MAX_REASON_CHARS}
     return render(request, "console/review/proposal.html", context)
