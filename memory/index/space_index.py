@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
 import numpy as np
-from django.db.models import BinaryField, Case, F, Q, TextField, Value, When
+from django.db.models import BinaryField, Case, F, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast, Greatest, Left
 
 from memory.access import OpenSpace
@@ -97,19 +97,21 @@ def without_erased(index: SpaceIndex, space: OpenSpace) -> SpaceIndex:
     return replace(index, epoch=space.epoch, segments=tuple(filter(len, thinned)))
 
 
-def _changed_notes(space_id: UUID, *, since: int, model_id: str) -> Iterator[list[_NoteRows]]:
-    """It is one query, so that a note's labels and its passages come from the same moment."""
+@cache
+def _passage_rows(model_id: str) -> QuerySet[Passage, tuple[Any, ...]]:
+    """Built once, since that takes longer than loading an end user's whole space."""
     vector = Case(
         When(model=model_id, then="vector"), default=Value(b""), output_field=BinaryField()
     )
-    rows = (
-        Passage.objects.filter(note__space_id=space_id, note__version__gt=since)
-        .order_by("note__version", "note__position", "start")
-        .values_list(
-            *(_FACTS[name] for name in NoteFacts._fields),
-            *("start", "end", "role", "indent", "terms", vector, _as_text("note__trashed_at")),
-        )
+    return Passage.objects.order_by("note__version", "note__position", "start").values_list(
+        *(_FACTS[name] for name in NoteFacts._fields),
+        *("start", "end", "role", "indent", "terms", vector, _as_text("note__trashed_at")),
     )
+
+
+def _changed_notes(space_id: UUID, *, since: int, model_id: str) -> Iterator[list[_NoteRows]]:
+    """It is one query, so that a note's labels and its passages come from the same moment."""
+    rows = _passage_rows(model_id).filter(note__space_id=space_id, note__version__gt=since)
     notes, passages, term_bytes = [], 0, 0
     for _, group in groupby(rows.iterator(ROWS_A_FETCH), key=itemgetter(0)):
         notes.append(list(group))

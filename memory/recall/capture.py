@@ -68,10 +68,10 @@ def capture_open(
 
 def _capture(access: Access, read_id: UUID, describe: Callable[[], dict[str, Any]]) -> None:
     actor = access.actor
-    if not (settings.RETRIEVAL_AUDIT and actor.token_id and actor.user_id):
-        return
-    # What an erased end user's late calls ask is not kept.
+    # Even with the audit off: the rest of the read's record must not outlive an erasure either.
     if (end_user := hold_end_user(actor)) and not end_user.name:
+        return  # They were erased lately, so what they ask is not kept.
+    if not (settings.RETRIEVAL_AUDIT and actor.token_id and actor.user_id):
         return
     try:
         capture = Capture(

@@ -16,7 +16,6 @@ from audit.retrieval.retention import cutoff, retention_days
 from heartwood.db import sql
 from heartwood.models import Organization
 from memory.access import Access
-from memory.accounts.end_users import hold_end_user
 from memory.models import Explanation
 from memory.recall.outcomes import Candidate, Nuance, Outcome, Reason
 
@@ -54,7 +53,6 @@ class Kept:
 
 def keep_explanation(access: Access, *, recall_id: UUID, outcome: Outcome) -> None:
     """Called before the recall's chain row is appended."""
-    hold_end_user(access.actor)
     spaces = access.spaces_to_read(outcome.question.filters.space)
     outcomes = {
         "clearance": int(access.actor.clearance),
