@@ -21,7 +21,8 @@ CALLS_AT_ONCE = 16
 CONNECT_SECONDS, REPLY_SECONDS = 10, 300
 # Less than the server keeps an idle connection, so that no call goes out on one as it closes.
 KEEP_ALIVE_SECONDS = 2
-PARSE_ERROR, INTERNAL_ERROR = -32700, -32603
+PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
+NO_BATCHES = "JSON-RPC batches are not supported, in any revision. Send each message by itself."
 
 Message = dict[str, Any]
 
@@ -65,7 +66,9 @@ class Bridge:
                     message = json.loads(line)
                 except (ValueError, RecursionError):
                     message = None
-                if not isinstance(message, dict):
+                if isinstance(message, list):
+                    self._write(_error(INVALID_REQUEST, NO_BATCHES))
+                elif not isinstance(message, dict):
                     self._write(_error(PARSE_ERROR, "Each line must be one JSON object."))
                 elif message.get("method") == "initialize":
                     self._relay(message, line)  # What follows depends on its reply.

@@ -8,6 +8,7 @@ from django.urls import reverse
 from drf_spectacular.generators import SchemaGenerator
 from mcp import types
 
+from memory.mcp.notice import NOTICE_SCHEMA
 from memory.models import Scope
 from memory.tools.registry import TOOLS
 from memory.tools.tool import Tool
@@ -45,6 +46,19 @@ pending waits for a person: tell the user, and do not send it another way."""
 
 READ_ONLY = "This token may only read, so you cannot store anything."
 
+# Claude Code saves a result of over 50,000 characters to its disk, and shows the model only the
+# start. This is room for the largest word budget.
+LARGE_RESULT = {"anthropic/maxResultSizeChars": 200_000}
+HINTS: dict[str, dict[str, Any]] = {
+    **dict.fromkeys(["fetch", "get_note", "list_notes", "load_context", "search"], LARGE_RESULT),
+    # Otherwise a model must search for the tool before it can think of recalling.
+    "recall": LARGE_RESULT | {"anthropic/alwaysLoad": True},
+}
+
+# Limits that a sensible call never meets. A refusal names them, and so does the OpenAPI document.
+UNSAID_LIMITS = ("minLength", "maxLength", "minItems", "maxItems", "minimum")
+LARGEST_SAID_MAXIMUM = 100_000
+
 
 def instructions_for(scope: Scope) -> str:
     return f"{READING}\n\n{WRITING if scope is Scope.WRITE else READ_ONLY}"
@@ -68,18 +82,37 @@ def _listing(tool: Tool, openapi: Schema) -> types.Tool:
         schema = message["content"]["application/json"]["schema"]
         return _plain(schema, openapi["components"]["schemas"])
 
+    output = schema_of(operation["responses"]["200"])
+    output["properties"] = {"notice": NOTICE_SCHEMA, **output["properties"]}
     return types.Tool(
         name=tool.name,
         title=tool.name.replace("_", " ").capitalize(),
         description=tool.description,
-        input_schema=schema_of(operation["requestBody"]),
-        output_schema=schema_of(operation["responses"]["200"]),
+        input_schema=_lean(schema_of(operation["requestBody"])),
+        output_schema=output,
         annotations=types.ToolAnnotations(
             read_only_hint=tool.scope is Scope.READ,
             destructive_hint=tool.destructive,
             open_world_hint=False,
         ),
+        _meta=HINTS.get(tool.name),
     )
+
+
+def _lean(schema: Schema, *, depth: int = 0) -> Schema:
+    """Arguments cost a model's context in every conversation, so each says only what helps."""
+    lean = {keyword: value for keyword, value in schema.items() if keyword not in UNSAID_LIMITS}
+    if lean.get("maximum", 0) > LARGEST_SAID_MAXIMUM:
+        del lean["maximum"]
+    if depth > 1:  # A list's items repeat another tool's arguments.
+        lean.pop("description", None)
+    if "items" in lean:
+        lean["items"] = _lean(lean["items"], depth=depth + 1)
+    if "properties" in lean:
+        lean["properties"] = {
+            name: _lean(each, depth=depth + 1) for name, each in lean["properties"].items()
+        }
+    return lean
 
 
 def _plain(schema: Schema, components: Mapping[str, Schema]) -> Schema:
@@ -95,8 +128,7 @@ def _plain(schema: Schema, components: Mapping[str, Schema]) -> Schema:
             return inner | {"type": [inner["type"], "null"]}
 
     schema.pop("format", None)
-    if examples := schema.pop("examples", None):
-        schema["description"] = f"{schema.get('description', '')} Example: {examples[0]}".strip()
+    schema.pop("examples", None)
     for keyword in ("items", "additionalProperties"):
         if isinstance(schema.get(keyword), dict):
             schema[keyword] = _plain(schema[keyword], components)

@@ -9,12 +9,13 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.types import PARSE_ERROR
+from mcp.types import INVALID_REQUEST, PARSE_ERROR
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from heartwood.errors import Forbidden, Invalid, Refusal, TooLarge
+from heartwood.management.bridge import NO_BATCHES
 from heartwood.server.pool import run_in_pool
 from memory.api.views import parse_json
 from memory.authentication import END_USER_HEADER, authenticate
@@ -64,10 +65,12 @@ class Endpoint:
             meter.stop(NO_TOOL, refusal.status)
             return JSONResponse(refusal.as_json(), refusal.status, refusal.headers()), b""
         try:
-            envelope, arguments = _lift_arguments(parse_json(body.read()))
+            message = parse_json(body.read())
+            envelope, arguments = _lift_arguments(message)
         except Refusal as refusal:
-            error = {"code": PARSE_ERROR, "message": refusal.message}
-            return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, refusal.status), b""
+            return _protocol_error(PARSE_ERROR, refusal), b""
+        if isinstance(message, list):
+            return _protocol_error(INVALID_REQUEST, Invalid(NO_BATCHES)), b""
 
         manager = StreamableHTTPSessionManager(
             server_for(access, arguments, self._run),
@@ -96,6 +99,11 @@ def _refuse_foreign_origin(headers: Headers) -> None:
         own += [f"http://{host}", f"https://{host}"]
     if origin.lower() not in own:
         raise Forbidden("A web page from another origin may not call this server.")
+
+
+def _protocol_error(code: int, refusal: Refusal) -> JSONResponse:
+    error = {"code": code, "message": refusal.message}
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, refusal.status)
 
 
 def _lift_arguments(message: object) -> tuple[bytes, object]:

@@ -1,6 +1,5 @@
 """The MCP server that one caller sees: its instructions, its tools, and a call to one of them."""
 
-import json
 import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -9,9 +8,11 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
 from heartwood import __version__
-from heartwood.errors import RateLimited, Refusal
+from heartwood.errors import NotFound, RateLimited, Refusal
+from heartwood.fencing import quoted
 from memory.access import Access
 from memory.mcp.catalog import instructions_for, listings
+from memory.mcp.notice import with_notice
 from memory.mcp.text import as_text
 from memory.tools.metering import NO_TOOL, Meter
 from memory.tools.registry import find_tool
@@ -20,8 +21,8 @@ logger = logging.getLogger(__name__)
 
 # Not in structuredContent, which some clients hold to the result's schema even in an error.
 ERROR_KEY = "heartwood/error"
-# Their replies are meant to be saved as they are, and hold no stored text.
-VERBATIM_TOOLS = ("get_receipt",)
+# Their text is their JSON: a receipt is saved as it is, and ChatGPT parses the other two.
+JSON_TOOLS = ("get_receipt", "search", "fetch")
 
 
 def server_for(
@@ -51,22 +52,26 @@ def server_for(
 
 
 def _call(access: Access, name: str, arguments: object) -> types.CallToolResult:
-    meter, known_name = Meter(), NO_TOOL
+    meter = Meter()
     try:
         tool = find_tool(name)
-        known_name = tool.name
+    except NotFound as unknown:
+        meter.stop(NO_TOOL, unknown.status)
+        raise MCPError(types.INVALID_PARAMS, unknown.message) from None
+    try:
         reply = tool.call(access, arguments)
     except Refusal as refusal:
-        meter.stop(known_name, refusal.status)
+        meter.stop(name, refusal.status)
         return _refused(refusal)
     except Exception:
-        meter.stop(known_name, 500)
+        meter.stop(name, 500)
         # The SDK would send the exception's own words, which may quote stored text.
         logger.exception("The tool %s failed.", name)
         raise MCPError(types.INTERNAL_ERROR, "The server failed. Its log says where.") from None
-    meter.stop(known_name, 200, reply)
-    text = json.dumps(reply) if name in VERBATIM_TOOLS else as_text(reply)
-    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=reply)
+    meter.stop(name, 200, reply)
+    noticed = with_notice(reply)
+    text = quoted(noticed) if name in JSON_TOOLS else as_text(reply)
+    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=noticed)
 
 
 def _refused(refusal: Refusal) -> types.CallToolResult:

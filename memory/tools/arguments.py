@@ -126,21 +126,19 @@ def short_text(name: str, help_text: str) -> Text:
 
 
 class FilterArguments(Arguments):
-    space = Slug(required=False, help_text="Only this space. Default: every space you may read.")
-    note_class = Choice(CLASSES, required=False, help_text="note: documents. memory: single facts.")
-    kind = Choice(KINDS, required=False, help_text="Only notes of this kind.")
-    category = short_text("category", "Only notes in this category.")
-    tags = tags_field("Only notes that have all of these tags.")
+    space = Slug(required=False, help_text="Default: all that you may read.")
+    note_class = Choice(CLASSES, required=False, help_text="note: documents. memory: facts.")
+    kind = Choice(KINDS, required=False, help_text="Only this kind.")
+    category = short_text("category", "Only this category.")
+    tags = tags_field("Only with all these tags.")
     max_age_days = serializers.IntegerField(
         min_value=0,
         max_value=MAX_AGE_DAYS,
         required=False,
-        help_text="Leave out notes older than this. An old note may still be the right one.",
+        help_text="Drops older notes, even the right one.",
     )
-    include_superseded = serializers.BooleanField(
-        required=False, help_text="Also return notes that a newer one has retired."
-    )
-    as_of = Moment(required=False, help_text="Answer as things stood at this time.")
+    include_superseded = serializers.BooleanField(required=False, help_text="Also retired notes.")
+    as_of = Moment(required=False, help_text="As things stood then. ISO 8601.")
 
 
 def filters_in(arguments: Mapping[str, Any]) -> Filters:
@@ -157,34 +155,30 @@ def idempotency_key_field() -> Text:
     return Text(
         max_length=200,
         required=False,
-        help_text="Any unique string. Sending the same call with it again stores nothing new.",
+        help_text="Any unique string. Makes a retry safe.",
     )
 
 
 class LabelArguments(Arguments):
-    kind = Choice(
-        KINDS,
-        required=False,
-        help_text="semantic: a fact (default). episodic: an event. procedural: how to do a thing.",
-    )
-    category = short_text("category", "A free-text category.")
-    tags = tags_field("Free-text tags.")
+    kind = Choice(KINDS, required=False, help_text="A fact (default), an event or a how-to.")
+    category = short_text("category", "Free text.")
+    tags = tags_field("Free text.")
     classification = Choice(
-        LEVELS, required=False, help_text="Who may read it. Default: internal. You cannot lower it."
+        LEVELS, required=False, help_text="Default: internal. You cannot lower it."
     )
     personal_data = serializers.BooleanField(
-        required=False, help_text="True keeps it from any outside service. You cannot clear it."
+        required=False, help_text="True bars outside services. You cannot clear it."
     )
-    subject = short_text("subject", "Whom it is about, so that it can be erased on request.")
-    occurred_at = Moment(required=False, help_text="When it happened or was learned. Default: now.")
-    expires_at = Expiry(required=False, help_text='Not recalled after this. "never" lifts it.')
-    thread = short_text("thread", "Groups consecutive notes, such as one conversation's turns.")
-    source = short_text("source", "Where it came from: an address, a path or a few words.")  # type: ignore[assignment]
+    subject = short_text("subject", "Whom it is about, for erasure.")
+    occurred_at = Moment(required=False, help_text="ISO 8601. Default: now.")
+    expires_at = Expiry(required=False, help_text='ISO 8601, or "never".')
+    thread = short_text("thread", "Groups a conversation's turns.")
+    source = short_text("source", "Its origin: a URL, a path or words.")  # type: ignore[assignment]
     supersedes = LooseList(
         child=Id(),
         max_length=MAX_SUPERSEDED,
         required=False,
-        help_text="IDs of notes in the same space that this one replaces.",
+        help_text="IDs of notes it replaces, in its space.",
     )
     idempotency_key = idempotency_key_field()
 

@@ -88,7 +88,7 @@ class EditNoteArguments(LabelArguments):
     operation = Choice(
         {operation.value: operation for operation in Operation},
         required=False,
-        help_text="How content changes the body. Leave it out to change only the title or labels.",
+        help_text="How content changes the body, if it does.",
     )
     content = Text(
         trim_whitespace=False, allow_blank=True, required=False, help_text="The new text."
@@ -104,7 +104,7 @@ class EditNoteArguments(LabelArguments):
         min_value=1,
         max_value=MAX_REVISION,
         required=False,
-        help_text="The revision that you read. The edit fails if the note has changed since.",
+        help_text="Fails if the note has changed since this one.",
     )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -135,10 +135,8 @@ class EditResult(WriteResult):
 def edit_note(access: Access, arguments: dict[str, Any]) -> object:
     """Change a note's body, title or labels. Earlier revisions are kept.
 
-    Use it to extend or correct a note. When a fact has changed, remember the new one with
-    `supersedes` instead, so that the old one stays true for its own time.
-
-    Leave out what should stay: "" or [] clears the title or a label, and `cleared` names those.
+    When a fact has changed, remember the new one with `supersedes` instead. Leave out what should
+    stay: "" or [] clears the title or a label.
     """
     body_edit = {k: v for k, v in arguments.items() if k in BodyEdit.__annotations__}
     change = changes.Change(

@@ -28,11 +28,8 @@ class ProjectFactArguments(FactArguments):
 def remember_about_user(access: Access, arguments: dict[str, Any]) -> object:
     """Remember one lasting fact about the person whom you work for, such as a preference.
 
-    It goes to their personal space, marked as personal data. If it replaces an earlier fact, name
-    that one in `supersedes` rather than leave the two to contradict. Never store secrets.
-
-    The reply's `similar` and `related` list the nearest memories. If one is now out of date, send
-    the same fact again with its note_id in `supersedes`. That makes no duplicate.
+    It goes to their personal space. Never store secrets. Name what it replaces in `supersedes`.
+    If the reply lists a memory that is now out of date, send the same fact again to supersede it.
     """
     if all(space.slug != PERSONAL for space in access.spaces):
         raise Invalid("This token excludes the personal space. Use remember_about_project.")
@@ -47,11 +44,8 @@ def remember_about_user(access: Access, arguments: dict[str, Any]) -> object:
 def remember_about_project(access: Access, arguments: dict[str, Any]) -> object:
     """Remember one lasting fact, decision or convention for everyone in a project's space.
 
-    If it replaces an earlier fact, name that one in `supersedes` rather than leave the two to
-    contradict. Never store secrets.
-
-    The reply's `similar` and `related` list the nearest memories. If one is now out of date, send
-    the same fact again with its note_id in `supersedes`. That makes no duplicate.
+    Never store secrets. Name what it replaces in `supersedes`. If the reply lists a memory that
+    is now out of date, send the same fact again to supersede it.
     """
     return _remember(access, arguments, "remember_about_project", {})
 

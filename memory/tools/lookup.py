@@ -19,27 +19,23 @@ from memory.text.properties import read_properties
 from memory.text.sections import find_section
 from memory.tools.arguments import Arguments, FilterArguments, Shape, filters_in
 from memory.tools.fields import Id, Slug, Text
-from memory.tools.results import LabelledNote, labelled, strings
+from memory.tools.results import Citation, LabelledNote, citation, labelled, strings
 from memory.tools.tool import tool
 
 MAX_REVISION = 2**31 - 1
-SECTION_HELP = 'a Markdown heading, or a path to one such as "Deploy > Steps".'
+SECTION_HELP = 'a heading, or a path such as "Deploy > Steps".'
 
 
 class GetNoteArguments(Arguments):
-    note_id = Id(required=False, help_text="The note's ID. Give this or title.")
+    note_id = Id(required=False, help_text="Give this or title.")
     title = Text(max_length=MAX_CHARS["title"], required=False, help_text="The exact title.")
     space = Slug(required=False, help_text="Look only in this space.")
     revision = serializers.IntegerField(
         min_value=1, max_value=MAX_REVISION, required=False, help_text="Default: the newest."
     )
     section = Text(max_length=1000, required=False, help_text=f"Only this section: {SECTION_HELP}")
-    offset = serializers.IntegerField(
-        min_value=0, default=0, help_text="Skip this many characters of the note or the section."
-    )
-    limit_chars = serializers.IntegerField(
-        min_value=1, required=False, help_text="The most characters to return. Default: all."
-    )
+    offset = serializers.IntegerField(min_value=0, default=0, help_text="Characters to skip.")
+    limit_chars = serializers.IntegerField(min_value=1, required=False, help_text="Default: all.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("note_id" in attrs) == ("title" in attrs):
@@ -60,7 +56,7 @@ class WholeNote(LabelledNote):
 
 @tool(scope=Scope.READ, arguments=GetNoteArguments, result=WholeNote)
 def get_note(access: Access, arguments: dict[str, Any]) -> object:
-    """Open one note by its note_id or its exact title, with its labels and who wrote it.
+    """Open one note, with its labels and who wrote it.
 
     Use it when a recalled result is partial, and before an edit. If the note is long, ask for one
     `section`, or give `limit_chars` and read on from `next_offset`.
@@ -94,6 +90,32 @@ def _part_of(text: str, arguments: dict[str, Any]) -> dict[str, object]:
         "body": text[start:end],
         "next_offset": end if end < len(text) else None,
         "total_chars": len(text),
+    }
+
+
+class FetchArguments(Arguments):
+    id = Id(help_text="From a search result.")
+
+
+class NoteMetadata(LabelledNote):
+    superseded_by = serializers.UUIDField(allow_null=True)
+
+
+class FetchedNote(Citation):
+    title = serializers.CharField()
+    text = serializers.CharField(help_text="The whole note.")
+    metadata = NoteMetadata()
+
+
+@tool(scope=Scope.READ, arguments=FetchArguments, result=FetchedNote)
+def fetch(access: Access, arguments: dict[str, Any]) -> object:
+    """Get a search result's whole text, and a URL to cite. For part of a note, use get_note."""
+    opened = open_note(access=access, note_id=arguments["id"])
+    revision = opened.revision
+    return citation(revision.note_id) | {
+        "title": revision.title,
+        "text": revision.body,
+        "metadata": labelled(access, revision) | {"superseded_by": opened.superseded_by},
     }
 
 

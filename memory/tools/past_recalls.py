@@ -18,7 +18,7 @@ from memory.tools.tool import tool
 
 
 class ExplainArguments(Arguments):
-    recall_id = Id(help_text="The recall_id from one of your own recall replies.")
+    recall_id = Id(help_text="From one of your own recalls.")
     note_id = Id(
         required=False, help_text="A note that you expected. `note` says why it is absent."
     )
@@ -88,8 +88,7 @@ class Explanation(Shape):
 def explain_recall(access: Access, arguments: dict[str, Any]) -> object:
     """Learn why one of your recalls returned what it did: each candidate's scores and outcome.
 
-    Use it when a result looks wrong, or a note that you expected is absent. Give note_id to ask
-    "why not this note?" about any note that you may read.
+    Use it when a result looks wrong, or a note that you expected is absent.
     """
     explained = explanation.explain_recall(
         access=access, recall_id=arguments["recall_id"], note_id=arguments.get("note_id")

@@ -7,7 +7,7 @@ from memory.tools.arguments import printable
 from memory.tools.context import load_context
 from memory.tools.documents import create_note, create_notes, delete_note, edit_note
 from memory.tools.facts import remember_about_project, remember_about_user
-from memory.tools.lookup import get_note, list_notes, whoami
+from memory.tools.lookup import fetch, get_note, list_notes, whoami
 from memory.tools.past_recalls import explain_recall, get_receipt
 from memory.tools.proposals import get_proposal
 from memory.tools.recall import recall, search
@@ -21,6 +21,7 @@ TOOLS = {
         delete_note,
         edit_note,
         explain_recall,
+        fetch,
         get_note,
         get_proposal,
         get_receipt,

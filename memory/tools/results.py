@@ -2,7 +2,10 @@
 
 from datetime import UTC
 from typing import Any
+from uuid import UUID
 
+from django.conf import settings
+from django.urls import reverse
 from rest_framework import serializers
 
 from heartwood.classification import Level
@@ -63,6 +66,18 @@ def labelled(access: Access, revision: Revision) -> dict[str, Any]:
         "written_by": Writer(revision.author.username, revision.agent_name or None),
         "flags": flags_of(revision).names,
     }
+
+
+class Citation(Shape):
+    """The names under which ChatGPT's research mode looks for these."""
+
+    id = serializers.UUIDField(help_text="The note's ID, for fetch.")
+    url = serializers.CharField(help_text="Its page in the console, which needs a sign-in.")
+
+
+def citation(note_id: UUID) -> dict[str, object]:
+    """The values of a `Citation`."""
+    return {"id": note_id, "url": settings.PUBLIC_URL + reverse("admin:note", args=[note_id])}
 
 
 class Written(Shape):

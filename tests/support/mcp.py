@@ -102,6 +102,7 @@ class McpAgent(Agent):
         result = reply["result"]
         if not result.get("isError"):
             self._validators[tool].validate(result["structuredContent"])
+            result["structuredContent"].pop("notice", None)
             return httpx2.Response(200, json=result["structuredContent"])
         error = result["_meta"][ERROR_KEY]
         assert result["content"] == [{"type": "text", "text": error["message"]}]

@@ -25,7 +25,7 @@ from tests.memory.review.support import write
 
 EXAMPLES_A_MODE = int(os.environ.get("SCHEMATHESIS_EXAMPLES", 15))
 # These name things, so a call with made-up values for them would end at a 404.
-NAMES = ["space", "note_id", "recall_id", "proposal_id"]
+NAMES = ["space", "id", "note_id", "recall_id", "proposal_id"]
 CHECKS = [
     not_a_server_error,
     status_code_conformance,
@@ -63,7 +63,7 @@ def known(agent, owner, team):
     recall_id = agent.recall(query=fact)["recall_id"]
     texts = dict.fromkeys(["query", "body", "fact"], fact) | {"notes": [{"body": fact}]}
     proposal_id = agent.delete_note(note_id=write(owner, protected=True))["proposal_id"]
-    ids = {"note_id": note_id, "recall_id": recall_id, "proposal_id": proposal_id}
+    ids = {"id": note_id, "note_id": note_id, "recall_id": recall_id, "proposal_id": proposal_id}
     return texts | ids | {"space": "team"}
 
 

@@ -97,6 +97,7 @@ def test_it_carries_on_after_lines_that_are_no_messages(server):
     replies = relay(server.url, b"\n", b"not json\n", b"[]\n", b"\xff\n", NOTIFICATION, PING)
 
     assert [each["id"] for each in replies] == [None, None, None, 7]
+    assert "batches are not supported" in replies[1]["error"]["message"]
     assert "result" in replies[-1]
 
 

@@ -1,5 +1,6 @@
 """What a model is offered."""
 
+import json
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import jsonschema_rs
 import pytest
 
 from memory.models import Scope
+from memory.recall.question import MAX_BUDGET_WORDS
 from memory.tools.registry import TOOLS
 from tests.support.installation import ROOT
 
@@ -36,7 +38,23 @@ def test_every_tool_is_listed_with_its_own_arguments(agent):
         assert set(schema["properties"]) == set(tool.arguments().fields)
         assert schema["additionalProperties"] is False
         assert all(each["description"] for each in schema["properties"].values())
-        assert set(listed[name]["outputSchema"]["properties"]) == set(tool.result().fields)
+        assert set(listed[name]["outputSchema"]["properties"]) == {"notice", *tool.result().fields}
+
+
+def test_the_definitions_stay_lean(agent):
+    read_by_a_model = [
+        [tool["name"], tool["description"], tool["inputSchema"]] for tool in agent.tools().values()
+    ]
+
+    assert len(json.dumps(read_by_a_model, separators=(",", ":"))) < 16_500
+
+
+def test_only_recall_is_loaded_up_front_and_its_largest_budget_arrives_whole(agent):
+    hints = {name: tool.get("_meta", {}) for name, tool in agent.tools().items()}
+
+    assert [name for name in hints if hints[name].get("anthropic/alwaysLoad")] == ["recall"]
+    for name in ("recall", "load_context", "get_note", "fetch"):
+        assert hints[name]["anthropic/maxResultSizeChars"] > 10 * MAX_BUDGET_WORDS
 
 
 def test_schemas_are_plain_objects(agent):

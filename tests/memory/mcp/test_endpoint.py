@@ -104,7 +104,6 @@ def test_no_stream_is_held_open(agent, method):
         ("recall", '{"query": "x", "top_k": 1e999}'),
         ("recall", '["x"]'),
         ("recall", "null"),
-        ("recal", '{"query": "x"}'),
         ("create_note", r'{"body": "half an emoji \ud83d"}'),
         ("create_note", r'{"body": "nul \u0000"}'),
         ("create_note", r'{"body": "x", "\ud83d": 1}'),
@@ -119,6 +118,24 @@ def test_a_bad_call_is_a_tool_error_in_the_words_of_rest(agent, tool, arguments)
     assert raw.json()["result"]["isError"]
     assert "structuredContent" not in raw.json()["result"]
     assert (over_mcp.status_code, over_mcp.json()) == (over_rest.status_code, over_rest.json())
+
+
+def test_an_unknown_tool_is_a_protocol_error_that_names_the_nearest(agent):
+    reply = agent.request("tools/call", {"name": "recal", "arguments": {"query": "x"}}).json()
+
+    assert (reply["id"], reply["error"]["code"]) == (1, -32602)
+    assert "Did you mean recall?" in reply["error"]["message"]
+
+
+def test_a_batch_is_refused_as_such_and_none_of_it_runs(agent):
+    write = {"name": "create_note", "arguments": {"body": "In a batch."}}
+    batch = [{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": write}]
+
+    response = in_process("POST", "/mcp", json=batch, headers=agent.headers)
+
+    assert (response.status_code, response.json()["error"]["code"]) == (400, -32600)
+    assert "batches are not supported" in response.json()["error"]["message"]
+    assert not Note.objects.exists()
 
 
 @pytest.mark.parametrize(

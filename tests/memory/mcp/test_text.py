@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.mcp.text import ON_EVIDENCE, ON_SIMILAR, as_text
+from memory.mcp.notice import ON_EVIDENCE, ON_SIMILAR
+from memory.mcp.text import as_text
 
 pytestmark = pytest.mark.any_database
 
