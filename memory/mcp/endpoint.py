@@ -38,19 +38,19 @@ class Endpoint:
         await self._run(listings)
         yield
 
-    async def __call__(self, scope: Scope, body: IO[bytes], _: Receive, send: Send) -> None:
+    async def __call__(self, scope: Scope, body: IO[bytes], receive: Receive, send: Send) -> None:
         respond, envelope = await self._run(self._admit, Headers(scope=scope), body)
         unread = [{"type": "http.request", "body": envelope}]
 
-        async def receive() -> Message:
-            return unread.pop() if unread else {"type": "http.disconnect"}
+        async def receive_envelope() -> Message:
+            return unread.pop() if unread else await receive()
 
         async def send_uncached(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message)["Cache-Control"] = "no-store"
             await send(message)
 
-        await respond(scope, receive, send_uncached)
+        await respond(scope, receive_envelope, send_uncached)
 
     def _admit(self, headers: Headers, body: IO[bytes]) -> tuple[ASGIApp, bytes]:
         """What answers this request, and the body that it is to read."""

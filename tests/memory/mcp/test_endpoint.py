@@ -127,6 +127,12 @@ def test_an_unknown_tool_is_a_protocol_error_that_names_the_nearest(agent):
     assert "Did you mean recall?" in reply["error"]["message"]
 
 
+def test_a_subscription_is_refused_as_a_method_that_is_not_offered(agent):
+    response = agent.request("subscriptions/listen", {"notifications": {"toolsListChanged": True}})
+
+    assert response.json()["error"]["code"] == -32601
+
+
 def test_a_batch_is_refused_as_such_and_none_of_it_runs(agent):
     write = {"name": "create_note", "arguments": {"body": "In a batch."}}
     batch = [{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": write}]
