@@ -3,12 +3,7 @@
 import os
 import sys
 
-from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line
-
 from heartwood import __version__
-from heartwood.datadir import prepare_data_dir
 
 # These run on machines that hold no installation, and must not leave one behind.
 STANDALONE_COMMANDS = {
@@ -16,6 +11,7 @@ STANDALONE_COMMANDS = {
     "--help",
     "-h",
     "download_model",
+    "hook",
     "mcp",
     "verify_export",
     "verify_receipt",
@@ -23,11 +19,26 @@ STANDALONE_COMMANDS = {
 
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "heartwood.settings")
+    """Each branch imports only what it needs, because the hook runs before every prompt."""
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     if command in ("version", "--version"):
         sys.stdout.write(f"{__version__}\n")
-        return
+    elif command == "hook" and {"--help", "-h"}.isdisjoint(sys.argv):
+        from heartwood.management import hook
+
+        hook.main(sys.argv[2:])
+    else:
+        _run_in_django(command)
+
+
+def _run_in_django(command: str) -> None:
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    from heartwood.datadir import prepare_data_dir
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "heartwood.settings")
     try:
         if command not in STANDALONE_COMMANDS:
             prepare_data_dir(settings.DATA_DIR, settings.DATABASES["default"])

@@ -42,6 +42,7 @@ class RankerReason(StrEnum):
     RATE_LIMITED = "rate_limited"
     ERROR = "error"
     OPERATOR_HOLD = "operator_hold"
+    AUTOMATIC = "automatic"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Ready-to-paste set-up for the programs that agents run in. docs/mcp.md shows the same."""
+"""Ready-to-paste set-up for the programs that agents run in. The docs show the same."""
 
 import json
 import shlex
@@ -55,6 +55,16 @@ def setups(*, url: str, token: str, bridge: list[str]) -> list[Setup]:
         "args": bridge[1:],
         "env": {"HEARTWOOD_URL": url, "HEARTWOOD_TOKEN": token},
     }
+    # Python exits 2 if its script has moved, and that status would block every prompt.
+    hook = {
+        "type": "command",
+        "command": f"{shlex.join([*bridge[:-1], 'hook'])} || true",
+        "timeout": 5,
+    }
+    hooks = {
+        "SessionStart": [{"matcher": "startup|clear|compact", "hooks": [hook]}],
+        "UserPromptSubmit": [{"hooks": [hook]}],
+    }
     add = ["claude", "mcp", "add", "--transport", "http", "--scope", "user", "heartwood", endpoint]
     return [
         Setup(
@@ -62,6 +72,14 @@ def setups(*, url: str, token: str, bridge: list[str]) -> list[Setup]:
             steps="Run this, then start Claude Code. /mcp there shows the connection.",
             place="Terminal",
             code=shlex.join([*add, "--header", f"Authorization: {bearer}"]),
+        ),
+        Setup(
+            client="Claude Code hooks",
+            steps="Add this to load pinned context at the start, and to recall for each prompt. "
+            "Your prompts, shortened, then show in your Audit. The command must be the full path "
+            "of a Heartwood installed on that computer.",
+            place="~/.claude/settings.json",
+            code=json.dumps({"env": local["env"], "hooks": hooks}, indent=2),
         ),
         Setup(
             client="Claude Desktop",

@@ -30,6 +30,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "on_missing": ("on_missing", OnMissing),
     "effort": ("effort", Effort),
     "timezone": ("timezone", str),
+    "automatic": ("automatic", bool),
 }
 _FREE_TEXT = ("category", "tags")
 _FILTERS = {field.name for field in fields(Filters)}
@@ -43,8 +44,8 @@ def with_text(question: Question) -> dict[str, Any]:
 def without_text(asked: Question | Filters, access: Access) -> dict[str, Any]:
     settings = _encode(asked)
     space = settings.pop("space")
-    # A check is recognized by its settings, and those of format 1 have neither of these.
-    for name in ("effort", "timezone"):
+    # A check is recognized by its settings, and those of format 1 have none of these.
+    for name in ("effort", "timezone", "automatic"):
         if settings.get(name) == _UNSET[name]:
             del settings[name]
     settings["space_id"] = str(access.space(space).id) if space else None

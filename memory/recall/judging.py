@@ -9,6 +9,7 @@ from judge.ranking import judge_recall
 from memory.access import Access
 from memory.models import Revision
 from memory.recall.outcomes import Candidate, Reason
+from memory.recall.question import Question
 from memory.recall.sources import OPENING_CHARS
 
 # Packing comes after the judge, so what it drops was still a candidate.
@@ -20,16 +21,18 @@ def judge(
     policy: Policy | None,
     *,
     recall_id: UUID,
-    query: str,
+    question: Question,
     candidates: Sequence[Candidate],
 ) -> values.Ordering:
     if policy is None:
         return values.Ordering(order=(), ranker_reason=values.RankerReason.NOT_OPTED_IN)
+    if question.automatic:  # Nobody chose to ask memory this, and a prompt can hold anything.
+        return values.Ordering(order=(), ranker_reason=values.RankerReason.AUTOMATIC)
     return judge_recall(
         policy=policy,
         actor=access.actor,
         recall_id=recall_id,
-        query=query,
+        query=question.query,
         candidates=for_the_judge(candidates),
     )
 

@@ -63,7 +63,7 @@ def recall(*, access: Access, question: Question) -> Recall:
     policy = active_policy(access.actor.organization_id)
     found = shortlist(access, question)
     judgement = judge(
-        access, policy, recall_id=recall_id, query=question.query, candidates=found.candidates
+        access, policy, recall_id=recall_id, question=question, candidates=found.candidates
     )
     outcome = _settle(found, question, judgement.order)
     # A second try is rare, and a savepoint would cost every trial two statements.

@@ -48,6 +48,7 @@ class Question:
     on_missing: OnMissing = OnMissing.REPORT
     effort: Effort = Effort.NORMAL
     timezone: str = ""  # For the dates in the query, if it is not the member's own.
+    automatic: bool = False  # The query is a person's prompt, which a program passed on.
 
     @property
     def is_small_talk(self) -> bool:

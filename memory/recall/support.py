@@ -24,6 +24,9 @@ BRIEF_READING = {"notes": 2, "passages": 1}
 DOUBT = {Genre.FACT: 0.5, Genre.DOCUMENT: 1.0, Genre.TURN: 0.0}
 # Above this, the reader all but never disagrees.
 SURE = 2.0
+# A prompt such as "run the tests" has so few words that some note holds them all by chance.
+FEW_WORDS = 2
+CLOSE_IN_MEANING = 0.35
 
 WEAK_SUPPORT = (
     "These results are on the topic, but may not answer the question. Check them, and say so if "
@@ -52,7 +55,9 @@ def weigh(outcome: Outcome, topic: Topic, reading: Reading | None) -> Outcome:
     if topic.is_look_up:
         return replace(outcome, support=Support.STRONG)
     outcome, margin = _with_margin(outcome, topic, reading)
-    if is_about_something_else(relevant_results(outcome)[0], topic):
+    best = relevant_results(outcome)[0]
+    is_chance = len(topic.words) <= FEW_WORDS and (best.vector or 0) < CLOSE_IN_MEANING
+    if is_about_something_else(best, topic) or (outcome.question.automatic and is_chance):
         margin = min(margin, 0)
     if margin > 0:
         return replace(outcome, support=Support.STRONG, margin=margin)

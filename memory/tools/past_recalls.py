@@ -38,6 +38,7 @@ class RecallSettings(Shape):
     on_missing = serializers.ChoiceField([choice.value for choice in OnMissing])
     effort = serializers.ChoiceField([choice.value for choice in Effort])
     timezone = serializers.CharField(help_text="Empty if it was the user's own.")
+    automatic = serializers.BooleanField()
 
 
 class ExplainedCandidate(Shape):

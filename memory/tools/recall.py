@@ -3,7 +3,9 @@
 from typing import Any
 
 from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
 
+from judge.egress.patterns import secret_kinds
 from memory.access import Access
 from memory.models import Scope
 from memory.recall import pipeline
@@ -58,6 +60,15 @@ class RecallArguments(QueryArguments):
         default=OnMissing.REPORT,
         help_text="closest returns notes even if none is relevant.",
     )
+    automatic = serializers.BooleanField(
+        default=False, help_text="Only for a program that passes on every prompt. Leave it out."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["automatic"] and secret_kinds(attrs["query"]):
+            problem = "This prompt seems to hold a secret, so it was not asked, and is not kept."
+            raise ValidationError({"query": [problem]})
+        return attrs
 
 
 class Hit(NoteSummary):
@@ -164,6 +175,7 @@ def recall(access: Access, arguments: dict[str, Any]) -> object:
         top_k=arguments["top_k"],
         budget_words=arguments["budget_words"],
         on_missing=arguments["on_missing"],
+        automatic=arguments["automatic"],
         effort=arguments["effort"],
         timezone=arguments.get("timezone", ""),
     )

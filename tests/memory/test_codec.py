@@ -29,6 +29,7 @@ QUESTION = {
     "on_missing": st.sampled_from(OnMissing),
     "effort": st.sampled_from(Effort),
     "timezone": st.sampled_from(["", "Asia/Tokyo"]),
+    "automatic": st.booleans(),
 }
 
 

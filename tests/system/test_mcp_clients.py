@@ -161,6 +161,10 @@ def test_the_agents_page_has_a_tab_for_each_client(browse, owner, agent):
     expect(page.get_by_role("tabpanel")).to_contain_text("HEARTWOOD_TOKEN")
     screenshot(page, "setup-claude-desktop")
 
+    page.get_by_role("tab", name="Claude Code hooks").click()
+    expect(page.get_by_role("tabpanel")).to_contain_text("UserPromptSubmit")
+    screenshot(page, "setup-claude-code-hooks")
+
 
 @pytest.fixture
 def agent_class():

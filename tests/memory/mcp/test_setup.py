@@ -37,7 +37,7 @@ def test_each_setup_is_valid_in_its_own_format():
 
 
 def test_the_docs_show_the_same_as_the_console():
-    docs = (ROOT / "docs" / "mcp.md").read_text()
+    docs = "".join((ROOT / "docs" / name).read_text() for name in ("mcp.md", "hooks.md"))
 
     for client, code in code_by_client("http://127.0.0.1:8000", "YOUR_TOKEN").items():
         assert code in docs, client
