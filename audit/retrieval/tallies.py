@@ -45,7 +45,7 @@ def count_lines(trail_id: int, lines: Sequence[Line], sign: Sign) -> None:
 def _tallies_of(line: Line) -> Iterator[Tally]:
     day = line.time.astimezone(UTC).date()
     yield DayTally(key=digest(day, line.agent_name), day=day, agent_name=line.agent_name)
-    if line.query:
+    if line.query and not line.settings.get("automatic"):
         yield QueryTally(key=query_key(line.query), query=line.query)
     if not line.missed:
         note_id = UUID(line.hits[0]["note_id"])

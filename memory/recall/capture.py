@@ -42,7 +42,7 @@ def capture_retrieval(access: Access, *, tool: str, retrieval_id: UUID, outcome:
             "dropped": [hit_of(each, outcome) for each in outcome.dropped],
             "lead": None if outcome.support is Support.STRONG else lead_of(outcome),
             "support": outcome.support.value,
-            "review_due": is_doubtful(outcome),
+            "review_due": is_doubtful(outcome) and not outcome.question.automatic,
         },
     )
 

@@ -43,7 +43,7 @@ def _file(organization_id: UUID, owner_id: UUID, captures: list[Capture]) -> boo
     captures = [each for each in captures if each.id not in unwanted]
     if trail is None or not captures:
         return True
-    missed = [each.query for each in captures if each.missed and not _is_small_talk(each)]
+    missed = [each.query for each in captures if each.missed and not _needed_no_answer(each)]
     if not file_captures(trail, captures, place_queries(trail, missed)):
         return False
     # A doubtful answer counts only after its second look.
@@ -67,10 +67,10 @@ def note_answers(trail: Trail, answered: Sequence[Call]) -> None:
             note_answer(trail.id, place.spot_id, call)
 
 
-def _is_small_talk(capture: Capture) -> bool:
-    """It needed no answer, so it shows no gap."""
-    is_query = capture.tool != AuditedTool.OPEN
-    return is_query and question_from(capture.query, capture.settings).is_small_talk
+def _needed_no_answer(capture: Capture) -> bool:
+    """Small talk shows no gap, and nor does a prompt, most of which are not for memory."""
+    question = question_from(capture.query, capture.settings)
+    return capture.tool != AuditedTool.OPEN and (question.automatic or question.is_small_talk)
 
 
 def _trail(organization_id: UUID, owner_id: UUID) -> Trail | None:

@@ -37,6 +37,7 @@ _SETTING_WORDS = {
     "on_missing": "the closest notes if none is relevant",
     "effort": "{} effort",
     "timezone": "time zone {}",
+    "automatic": "automatic",
 }
 
 
@@ -104,6 +105,7 @@ def line_row(line: Line, titles: Titles) -> LineRow:
     hits = [(hit, note) for hit in hits_shown(line) if (note := titles.then(hit))]
     tool, given = AuditedTool(line.tool), line.settings
     heading, labels = line.query, [given.get("class"), given.get("category")]
+    labels.append(given.get("automatic") and "automatic")
     if hits and not line.query:
         hit, opened = hits[0]
         heading, labels = opened.title, [hit["note_class"]]

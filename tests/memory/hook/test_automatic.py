@@ -1,8 +1,9 @@
 """How the server treats a recall that nobody asked for."""
 
+from audit.models.retrieval import BlindSpot, Capture, Line, QueryTally
 from tests.judge.conftest import jev, notes, opt_in, ranking_of  # noqa: F401
 from tests.judge.samples import GITHUB_TOKEN
-from tests.memory.retrieval_audit.support import tables_holding
+from tests.memory.retrieval_audit.support import AUDIT, tables_holding
 
 RUNBOOK = """\
 # Rotating the certificate
@@ -23,6 +24,23 @@ def test_it_is_never_sent_to_the_judge(agent, opt_in, notes, jev):  # noqa: F811
     assert (ranking_of(reply), jev.received) == (("local", "automatic"), [])
     assert agent.explain_recall(recall_id=reply["recall_id"])["settings"]["automatic"]
     assert ranking_of(agent.recall(query=query)) == ("jev", None)
+
+
+def test_it_is_labelled_in_the_audit_and_shows_no_gap(agent, owner, run_background):
+    agent.create_note(body=RUNBOOK)
+    badge = '<span class="badge">automatic</span>'
+
+    def ask_twice(**arguments):
+        for query in ["commit and push", "Which registrar do we use?"] * 2:
+            agent.recall(query=query, **arguments)
+        awaits_a_second_look = Capture.objects.filter(review_due=True).exists()
+        run_background()
+        return awaits_a_second_look, BlindSpot.objects.exists(), QueryTally.objects.exists()
+
+    assert ask_twice(automatic=True) == (False, False, False)
+    assert ask_twice() == (True, True, True)
+    assert Line.objects.count() == 8
+    assert owner.console().get(AUDIT).text.count(badge) == 4
 
 
 def test_a_prompt_with_a_secret_is_kept_nowhere(agent):
