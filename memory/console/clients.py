@@ -74,10 +74,10 @@ def setups(*, url: str, token: str, bridge: list[str]) -> list[Setup]:
             code=shlex.join([*add, "--header", f"Authorization: {bearer}"]),
         ),
         Setup(
-            client="Claude Code hooks",
-            steps="Add this to load pinned context at the start, and to recall for each prompt. "
-            "Your prompts, shortened, then show in your Audit. The command must be the full path "
-            "of a Heartwood installed on that computer.",
+            client="Hooks",
+            steps="With this, Claude Code loads pinned context at the start, and recalls for each "
+            "prompt. Your prompts, shortened, then show in your Audit. The command must be the "
+            "full path of a Heartwood installed on that computer.",
             place="~/.claude/settings.json",
             code=json.dumps({"env": local["env"], "hooks": hooks}, indent=2),
         ),

@@ -161,7 +161,7 @@ def test_the_agents_page_has_a_tab_for_each_client(browse, owner, agent):
     expect(page.get_by_role("tabpanel")).to_contain_text("HEARTWOOD_TOKEN")
     screenshot(page, "setup-claude-desktop")
 
-    page.get_by_role("tab", name="Claude Code hooks").click()
+    page.get_by_role("tab", name="Hooks").click()
     expect(page.get_by_role("tabpanel")).to_contain_text("UserPromptSubmit")
     screenshot(page, "setup-claude-code-hooks")
 

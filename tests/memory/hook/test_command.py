@@ -106,7 +106,7 @@ def test_it_gives_up_on_a_server_that_accepts_and_never_answers(hook):
 def test_the_pasted_command_runs_the_hook_and_cannot_block_a_prompt(tmp_path):
     def run(*program):
         every = setups(url=f"http://127.0.0.1:{free_port()}", token="x", bridge=[*program, "mcp"])
-        settings = json.loads(next(each.code for each in every if "hooks" in each.client))
+        settings = json.loads(next(each.code for each in every if each.client == "Hooks"))
         (hook,) = settings["hooks"]["UserPromptSubmit"][0]["hooks"]
         options = {"input": PROMPT, "env": settings["env"], "capture_output": True, "text": True}
         return subprocess.run(hook["command"], shell=True, check=True, **options)
