@@ -54,6 +54,7 @@ def test_it_gives_the_query_the_settings_and_each_outcome(agent):
         "on_missing": "report",
         "effort": "normal",
         "timezone": "",
+        "automatic": False,
     }
     dropped, returned = explanation["candidates"]
     assert (dropped["note_id"], dropped["reason"], dropped["position"]) == (right, "age", None)

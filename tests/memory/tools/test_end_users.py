@@ -181,6 +181,7 @@ def fill(rng, end_user, owner, shop, name, marker):
         ("get_proposal", {"proposal_id": proposal_id}),
         ("explain_recall", {"recall_id": recall_id}),
         ("get_note", {"note_id": notes[3]}),
+        ("fetch", {"id": notes[3]}),
         ("get_receipt", {"recall_id": recall_id}),
         ("edit_note", {"note_id": notes[3], "title": "Taken"}),
         ("create_note", {"body": "Taken.", "supersedes": [notes[4]]}),
