@@ -191,7 +191,7 @@ def test_both_fronts_draw_on_one_rate_limit(agent, settings):
 
 
 def test_a_database_fault_while_authenticating_is_a_503(agent, monkeypatch):
-    def fail(header):
+    def fail(*headers):
         raise OperationalError
 
     monkeypatch.setattr("memory.mcp.endpoint.authenticate", fail)

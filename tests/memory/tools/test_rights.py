@@ -28,6 +28,7 @@ def test_whoami_gives_the_rights_in_force(owner, org_admin, team):
         "agent": "scout",
         "user": "owner",
         "organization": "acme",
+        "app": None,
         "scope": "write",
         "clearance": "internal",
         "spaces": ["handbook", "personal", "team"],
