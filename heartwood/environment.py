@@ -12,6 +12,7 @@ SWITCH_WORDS = {
     **dict.fromkeys(["on", "true", "yes", "1"], True),
     **dict.fromkeys(["off", "false", "no", "0"], False),
 }
+LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 
 # Every variable that has been read, so that a check can spot a misspelt one.
 NAMES: set[str] = set()
@@ -71,6 +72,25 @@ def url(name: str, schemes: tuple[str, ...], default: str = "") -> str:
         expected = " or ".join(f"{scheme}://" for scheme in schemes)
         raise ImproperlyConfigured(f"{name} must start with {expected}.")
     return value.rstrip("/")
+
+
+def is_private_channel(address: str) -> bool:
+    parts = urlsplit(address)
+    return parts.scheme == "https" or (parts.scheme == "http" and parts.hostname in LOOPBACK_HOSTS)
+
+
+def oidc_client(prefix: str) -> tuple[str, str, str]:
+    """The issuer, the client's ID and its secret: all three, or none."""
+    issuer = url(f"{prefix}_ISSUER", ("https", "http"))
+    client_id, secret = text(f"{prefix}_CLIENT_ID"), text(f"{prefix}_CLIENT_SECRET")
+    for part, value in [("ISSUER", issuer), ("CLIENT_ID", client_id), ("CLIENT_SECRET", secret)]:
+        if not value and (issuer or client_id or secret):
+            raise ImproperlyConfigured(f"Single sign-on also needs {prefix}_{part}.")
+    if issuer and not is_private_channel(issuer):
+        raise ImproperlyConfigured(f"{prefix}_ISSUER must start with https://.")
+    if "/.well-known/" in issuer:
+        raise ImproperlyConfigured(f"{prefix}_ISSUER must end before /.well-known/.")
+    return issuer, client_id, secret
 
 
 def database(name: str, *, sqlite_file: Path, pool_size: int) -> dict[str, Any]:

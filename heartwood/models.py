@@ -49,3 +49,39 @@ class Membership(models.Model):
     def rights(self) -> str:
         role = "an admin" if self.is_admin else "a member"
         return f"{role}, cleared for {Level(self.clearance).label}"
+
+
+class Identity(models.Model):
+    """Who a user is at an OpenID Connect provider."""
+
+    MAX_SUBJECT = 255
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities", db_index=False)
+    issuer = models.TextField()
+    subject = models.CharField(max_length=MAX_SUBJECT)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_user_an_identity"),
+            models.UniqueConstraint(fields=["user", "issuer"], name="one_identity_an_issuer"),
+        ]
+
+    def __str__(self) -> str:
+        return f"identity {self.pk}"
+
+
+class SecondFactor(models.Model):
+    """A user's authenticator app. Whoever has one is asked for a code at every sign-in."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    sealed_key = models.TextField()
+    # A code counts only if it is for a later period than the last one that did.
+    last_period = models.PositiveBigIntegerField()
+    recovery_digests = models.JSONField()
+    wrong_guesses = models.PositiveIntegerField(default=0)
+    paused_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    def __str__(self) -> str:
+        return f"second factor of {self.pk}"

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 from platformdirs import user_data_path
 
@@ -95,6 +96,8 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "heartwood.sign_in.apps.AllauthAccountConfig",
+    "allauth.socialaccount",
     "axes",
     "django_htmx",
     "rest_framework",
@@ -140,9 +143,15 @@ SPECTACULAR_SETTINGS = {
 
 CONSOLE_URLS = ["heartwood.urls", "audit.urls", "judge.urls", "memory.urls"]
 AUTH_USER_MODEL = "heartwood.User"
+OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = env.oidc_client("HEARTWOOD_OIDC")
+PASSWORD_SIGN_IN = env.switch("HEARTWOOD_PASSWORD_SIGN_IN", True)
+if not (PASSWORD_SIGN_IN or OIDC_ISSUER):
+    raise ImproperlyConfigured("HEARTWOOD_PASSWORD_SIGN_IN=off needs HEARTWOOD_OIDC_ISSUER.")
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
+    "heartwood.sign_in.backends.ProviderBackend",
+    # Without it, the sessions that began with a password count no longer.
+    *(["django.contrib.auth.backends.ModelBackend"] if PASSWORD_SIGN_IN else []),
 ]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{validator}"}
@@ -165,7 +174,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
-AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next"]
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next", "code", "key"]
 AXES_USERNAME_CALLABLE = "heartwood.console.throttle.username"
 AXES_CLIENT_IP_CALLABLE = "heartwood.console.throttle.client_address"
 AXES_LOCKOUT_CALLABLE = "heartwood.console.throttle.locked_out"
@@ -181,6 +190,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "heartwood.console.signing_in.ways_to_sign_in",
             ],
             "libraries": {"whose": "memory.console.whose"},
         },

@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from heartwood.console import account, home
+from heartwood.console import account, home, safeguards, signing_in
 from heartwood.console.pages import GET_AND_POST, POST, Nav, Page, Section, open_to
 from heartwood.console.requests import Audience
 from heartwood.health import healthz
@@ -14,13 +14,18 @@ from heartwood.metrics import metrics
 pages = [
     *open_to(
         Audience.ANYONE,
-        Page("login/", account.sign_in, "login", GET_AND_POST),
-        Page("logout/", account.sign_out, "logout", POST),
+        Page("login/", signing_in.sign_in, "login", GET_AND_POST),
+        Page("login/code/", signing_in.ask_for_code, "sign_in_code", GET_AND_POST),
+        Page("login/sso/", signing_in.begin_single_sign_on, "sso_begin", POST),
+        Page("logout/", signing_in.sign_out, "logout", POST),
     ),
     *open_to(
         Audience.SIGNED_IN,
         Page("", home.home, "index"),
         Page("password/", account.change_password, "password_change", GET_AND_POST),
+        Page("single-sign-on/", safeguards.link_account, "sso_link", GET_AND_POST),
+        Page("two-step/", safeguards.two_step, "two_step", GET_AND_POST),
+        Page("two-step/off/", safeguards.end_two_step, "two_step_off", GET_AND_POST),
         Page("timezone/", account.change_timezone, "timezone", GET_AND_POST),
         Page("switch/", account.switch_organization, "switch_organization", POST),
     ),

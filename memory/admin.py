@@ -142,7 +142,10 @@ class MembershipAdmin(ScopedModelAdmin[Membership]):
 
     def page_context(self, request: ConsoleRequest, shown: Sequence[Membership]) -> dict[str, Any]:
         waiting = request.organization.invitations.select_related("invited_by__user")
-        return {"invitations": waiting.order_by("-created_at")}
+        return {
+            "invitations": waiting.order_by("-created_at"),
+            "domains": request.organization.domains.order_by("name"),
+        }
 
     @admin.display(ordering="user__username")
     def member(self, membership: Membership) -> str:

@@ -20,11 +20,13 @@ from memory.console import (
     admin_keys,
     agents,
     conflicts,
+    domains,
     judge,
     members,
     one_time_links,
     pins,
     receipts,
+    single_sign_on,
     spaces,
     system,
     transfer,
@@ -48,6 +50,8 @@ pages = [
     *open_to(
         Audience.ANYONE,
         Page("join/<str:secret>/", one_time_links.join, "join", GET_AND_POST),
+        Page("login/sso/callback/", single_sign_on.callback, "sso_callback"),
+        Page("login/sso/join/", single_sign_on.join, "sso_join", GET_AND_POST),
         Page(
             "password/<uuid:user_id>/<str:secret>/",
             one_time_links.set_password,
@@ -195,6 +199,7 @@ pages = [
         Page("members/", MembershipAdmin.view, "members"),
         Page("members/<uuid:member_id>/", members.member, "member", GET_AND_POST),
         Page("members/<uuid:member_id>/remove/", members.remove, "member_remove", POST),
+        Page("members/domains/<uuid:domain_id>/", domains.admission, "domain", GET_AND_POST),
         Page(
             "members/invitations/<uuid:invitation_id>/withdraw/",
             members.withdraw,

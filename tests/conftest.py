@@ -25,6 +25,7 @@ from tests.settings import ON_POSTGRESQL
 from tests.support.agents import Agent
 from tests.support.browser import browse  # noqa: F401
 from tests.support.forking import GC_THRESHOLD
+from tests.support.identity_provider import identity_provider, provider  # noqa: F401
 from tests.support.installation import Installation
 from tests.support.people import Person
 from tests.support.services import NotInstalled, Postgres, Redis, running

@@ -1,35 +1,21 @@
-"""Signing in and out, changing a password or a time zone, and switching organization."""
+"""Changing a password or a time zone, and switching organization."""
 
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import auth, messages
-from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
-from django.contrib.auth.views import LoginView
-from django.http import HttpResponse, HttpResponseBase
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 
 from heartwood.console.requests import ConsoleRequest, enter_organization
-from heartwood.errors import NotFound
+from heartwood.errors import Forbidden, NotFound
 from heartwood.models import User
 from heartwood.timezones import timezone_names
 
 PASSWORD_HELP = "At least 8 characters. Not a common password, all digits or like your username."
-
-
-class SignInForm(AuthenticationForm):
-    error_messages = {
-        **AuthenticationForm.error_messages,
-        "invalid_login": "That username and password do not match. If you joined by invitation, "
-        "your username ends with your organization, as in sam@acme.",
-    }
-
-    def clean_username(self) -> str:
-        typed: str = self.cleaned_data["username"]
-        user = User.objects.filter(username=typed).first()
-        user = user or User.objects.filter(username__iexact=typed).first()
-        return user.username if user else typed
 
 
 class ChangePasswordForm(PasswordChangeForm):
@@ -49,18 +35,10 @@ class TimeZoneForm(forms.Form):
     )
 
 
-def sign_in(request: ConsoleRequest) -> HttpResponseBase:
-    view = LoginView.as_view(form_class=SignInForm, template_name="console/account/sign_in.html")
-    return view(request)
-
-
-def sign_out(request: ConsoleRequest) -> HttpResponse:
-    auth.logout(request)
-    return redirect("admin:login")
-
-
 @sensitive_post_parameters()
 def change_password(request: ConsoleRequest) -> HttpResponse:
+    if not (settings.PASSWORD_SIGN_IN and request.user.has_usable_password()):
+        raise Forbidden("You sign in with single sign-on, so there is no password to change here.")
     form = ChangePasswordForm(request.user, request.POST or None)
     if form.is_valid():
         auth.update_session_auth_hash(request, form.save())

@@ -12,7 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from heartwood.classification import Level
 from heartwood.errors import NotFound, Refusal
-from heartwood.models import Membership, Organization
+from heartwood.models import Membership, Organization, User
 
 
 class HeartwoodCommand(BaseCommand):
@@ -73,6 +73,12 @@ def find_organization(slug: str) -> Organization:
         return Organization.objects.get(slug=slug.lower())
     except Organization.DoesNotExist:
         raise NotFound(f"There is no organization {slug!r}.") from None
+
+
+def find_user(username: str) -> User:
+    if (user := User.objects.filter(username__iexact=username).first()) is None:
+        raise NotFound(f"There is no user {username!r}.")
+    return user
 
 
 def find_member(organization: Organization, username: str) -> Membership:

@@ -12,7 +12,7 @@ from heartwood.console.errors import refusals_on
 from heartwood.console.forms import ChangeForm, LevelField
 from heartwood.console.pages import find
 from heartwood.console.requests import ConsoleRequest
-from memory.accounts import invitations, members
+from memory.accounts import domains, invitations, members
 from memory.accounts.names import MAX_NAME
 from memory.console.actions import member_actions
 from memory.console.agents import is_live
@@ -96,6 +96,8 @@ def remove(request: ConsoleRequest, member_id: UUID) -> HttpResponse:
     messages.success(
         request, f"Removed {membership} from {request.organization} and revoked their tokens."
     )
+    if warning := domains.way_back_in(membership):
+        messages.warning(request, warning)
     return redirect("admin:index" if member_id == request.membership.id else "admin:members")
 
 

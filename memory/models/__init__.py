@@ -1,6 +1,7 @@
 from memory.models.accounts import (
     IS_PROJECT,
     PERSONAL,
+    Domain,
     Grant,
     Invitation,
     ReviewMode,
@@ -40,6 +41,7 @@ __all__ = [
     "Content",
     "Delivery",
     "DeliveryIndex",
+    "Domain",
     "EndUser",
     "Explanation",
     "Grant",

@@ -159,3 +159,26 @@ class Invitation(models.Model):
     @property
     def has_expired(self) -> bool:
         return self.expires_at <= timezone.now()
+
+
+class Domain(models.Model):
+    """An email domain that the operator has allowed an organization, whose admins may admit it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="domains")
+    name = models.CharField(max_length=253)
+
+    is_admitted = models.BooleanField(default=False)
+    clearance = models.PositiveSmallIntegerField(choices=Level, default=Level.INTERNAL)
+    spaces = models.ManyToManyField(Space, blank=True, related_name="+")
+    barred_addresses = models.JSONField(default=list)
+    # Each change advances it, so that a form can say which terms it showed.
+    version = models.PositiveIntegerField(default=0, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["name", "organization"], name="one_row_a_domain"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name

@@ -7,6 +7,7 @@ from heartwood.classification import Level
 from judge.models import JudgedRecall, Mode
 from judge.policies import set_policy
 from memory.accounts.admin_keys import create_admin_key
+from memory.accounts.domains import allow_domain, set_admission
 from memory.accounts.invitations import invite
 from memory.accounts.members import change_member
 from memory.accounts.spaces import create_space, set_review
@@ -64,6 +65,9 @@ class MarkedWorld:
         key, _ = create_admin_key(
             actor=admin.actor, membership=admin.membership, name=marked("mkadminkey")
         )
+        domain = allow_domain(organization=organization, name="mkinvitation.example")
+        barred = [f"{MARKUP}@{domain}"]
+        set_admission(actor=admin.actor, domain=domain, is_admitted=True, barred_addresses=barred)
 
         agent = owner.agent(marked("mkagent", "scribe"), clearance=Level.RESTRICTED)
         personal = agent.create_note(**note("mkpersonal"))["note_id"]
@@ -146,6 +150,7 @@ class MarkedWorld:
             "space_id": closed.id,
             "invitation_id": invitation.id,
             "key_id": key.id,
+            "domain_id": domain.id,
             "recall_id": recall["recall_id"],
             "decision_id": JudgedRecall.objects.values_list("pk", flat=True)[0],
             "line_id": Line.objects.filter(tool="recall").values_list("pk", flat=True)[0],

@@ -139,7 +139,10 @@ def test_no_text_reaches_someone_who_may_not_see_it_and_markup_stays_text(
 
     stranger = Client()
     open_routes = {page.name for page in all_pages() if page.audience is Audience.ANYONE}
-    assert open_routes == {"login", "logout", "join", "set_password"}
+    assert open_routes == {
+        *("login", "logout", "join", "set_password"),
+        *("sign_in_code", "sso_begin", "sso_callback", "sso_join"),
+    }
     for request in {request.route: request for request in requests}.values():
         if request.route not in open_routes:
             response = stranger.generic(request.method, request.url)

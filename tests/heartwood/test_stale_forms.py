@@ -25,6 +25,7 @@ from judge.models import Mode
 from judge.policies import set_policy
 from memory.accounts.admin_keys import create_admin_key, revoke_admin_key
 from memory.accounts.apps import hand_over
+from memory.accounts.domains import allow_domain, set_admission
 from memory.accounts.invitations import accept_invitation, invite, withdraw_invitation
 from memory.accounts.members import change_member, remove_member
 from memory.accounts.organizations import create_organization
@@ -41,6 +42,9 @@ from tests.support.uploads import choices_on, preview, upload
 
 CHANGE_NO_RIGHTS_OR_LABELS = {
     *("login", "logout", "password_change", "set_password", "switch_organization", "timezone"),
+    *("sign_in_code", "two_step", "two_step_off", "sso_begin", "sso_link"),
+    # It shows no terms, and reads them as it makes the member: see test_domains.
+    "sso_join",
     *("notes", "trash", "note_revisions", "note_preview", "transfer_download"),
     *("inspector", "inspector_lesson", "checks", "run_checks", "delete_check"),
     *("blind_spot_check", "blind_spot_dismiss", "blind_spot_restore", "blind_spot_vouch"),
@@ -155,6 +159,15 @@ class Stories:
         member_id = self._owner.membership.id
         form = _form(self._admin, _url("member", member_id), _url("member_remove", member_id))
         return Story(form, lambda: self._demote(self._owner))
+
+    def domain(self):
+        domain = allow_domain(organization=self._team.organization, name="acme.example")
+        terms = {"actor": self._other.actor, "domain": domain, "is_admitted": False}
+        return Story(
+            _form(self._admin, _url("domain", domain.id)),
+            lambda: set_admission(**terms, barred_addresses=["sam@acme.example"]),
+            {"is_admitted": "on"},
+        )
 
     def grant(self):
         action = _url("grant", self._team.id, self._owner.membership.id)
@@ -329,6 +342,7 @@ def test_a_stale_form_changes_nothing(route, story):
         ("note_edit", {"body": "Fourth."}),
         ("conflict_settle", {"keep": "older"}),
         ("member", {"clearance": Level.PUBLIC}),
+        ("domain", {"clearance": Level.PUBLIC}),
         ("grant", {"access": "none"}),
         ("judge", {"ceiling": Level.PUBLIC}),
         ("agent", {"name": "scribe"}),

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 
 from heartwood.actor import Actor
@@ -42,6 +43,7 @@ class Command(HeartwoodCommand):
             link = password_link(user) if is_new else None
         self.stdout.write(f"Added {user.username} to {organization}.")
         if link:
-            self.stdout.write(f"They set their password at this one-time link:\n{link}")
+            step = "set their password" if settings.PASSWORD_SIGN_IN else "link single sign-on"
+            self.stdout.write(f"They {step} at this one-time link:\n{link}")
         else:
             self.stdout.write("The account already existed, so its password is unchanged.")

@@ -16,6 +16,7 @@ from heartwood.models import Organization, User
 from heartwood.server import process
 from memory.accounts.members import add_member
 from memory.accounts.organizations import create_organization
+from memory.accounts.passwords import password_link
 from memory.accounts.tokens import create_token
 from memory.demo import fill_demo
 from memory.index.embedder import current_embedder
@@ -60,6 +61,9 @@ class Command(HeartwoodCommand):
     def _welcome(self, password: str, token: str) -> None:
         self.stdout.write(f"Username: {ADMIN}\nPassword: {password}\nToken:    {token}")
         self.stdout.write("\nThe password and the token are not shown again. Keep them now.")
+        if not settings.PASSWORD_SIGN_IN:
+            link = password_link(User.objects.get(username=ADMIN))
+            self.stdout.write(f"Passwords are off, so link single sign-on here:\n{link}")
         self.stdout.write("In another terminal, store a fact and recall it:\n")
         for tool, arguments in EXAMPLES.items():
             self.stdout.write(

@@ -9,7 +9,7 @@ from memory.accounts.passwords import password_link
 
 
 class Command(HeartwoodCommand):
-    help = "Print a one-time link at which a user sets a new password."
+    help = "Print a one-time link at which a user sets a new password, or links single sign-on."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username", metavar="USER")

@@ -1,0 +1,1 @@
+"""How a person proves who they are: a password or the identity provider, then perhaps a code."""
