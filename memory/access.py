@@ -1,6 +1,6 @@
 """What a caller may read and write. Nothing else compares a note's labels with anyone's rights."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from operator import attrgetter, itemgetter
@@ -16,6 +16,7 @@ from heartwood.errors import Forbidden, Invalid, NotFound
 from heartwood.models import Membership
 from memory.models import (
     PERSONAL,
+    App,
     EndUser,
     Grant,
     Note,
@@ -143,6 +144,34 @@ class Access:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class WideAccess:
+    """A person's rights, widened to every end user of `apps`: too many spaces to list."""
+
+    own: Access
+    apps: QuerySet[App]
+
+    def readable(self, via: str = "") -> Q:
+        return self.own.readable(via) | Q(
+            (f"{via}space__end_user__app__in", self.apps),
+            (f"{via}current__classification__lte", self.own.actor.clearance),
+        )
+
+    def notes(self, *, trashed: bool) -> QuerySet[Note]:
+        return Note.objects.filter(self.readable(), trashed_at__isnull=not trashed)
+
+    def revisions(self) -> QuerySet[Revision]:
+        clearance = self.own.actor.clearance
+        return Revision.objects.filter(self.readable("note__"), classification__lte=clearance)
+
+    def covering(self, space_ids: Collection[UUID]) -> Access:
+        """With the end users' spaces among these few. They share a slug, so go by their IDs."""
+        # With a join, SQLite would start from the app and go through all its end users.
+        of_an_app = Exists(EndUser.objects.filter(id=OuterRef("id"), app__in=self.apps))
+        theirs = Space.objects.filter(of_an_app, id__in=space_ids)
+        return replace(self.own, spaces=(*self.own.spaces, *_opened_to_write(theirs)))
+
+
 def access_for_member(membership: Membership) -> Access:
     return access_for_person(Actor.person(membership))
 
@@ -163,11 +192,18 @@ def access_for_person(actor: Actor) -> Access:
     return for_end_user(access, actor.end_user_id, *row)
 
 
-def end_users_of(actor: Actor) -> QuerySet[EndUser]:
+def apps_of(actor: Actor) -> QuerySet[App]:
     """Only an app's owner may read its end users' memory. Being an admin is not enough."""
-    return EndUser.objects.filter(
-        app__organization=actor.organization_id, app__owner=actor.user_id
-    ).exclude(name="")
+    return App.objects.filter(organization=actor.organization_id, owner=actor.user_id)
+
+
+def end_users_of(actor: Actor) -> QuerySet[EndUser]:
+    return EndUser.objects.filter(app__in=apps_of(actor)).exclude(name="")
+
+
+def with_own_end_users(person: Access) -> WideAccess:
+    """Whoever shows their notes with it records that."""
+    return WideAccess(person, apps_of(person.actor))
 
 
 def end_users_notes(actor: Actor) -> QuerySet[Note]:
@@ -205,12 +241,17 @@ def projects_among(spaces: Iterable[OpenSpace]) -> list[OpenSpace]:
     return [space for space in spaces if space.slug != PERSONAL]
 
 
-def access_to_repair(actor: Actor) -> Access:
+def access_to_repair(actor: Actor) -> WideAccess:
     """An admin's right to undo an agent anywhere. It is no right to read: show nothing with it."""
     actor.require_admin_of(actor.organization_id)
     spaces = Space.objects.filter(organization=actor.organization_id, end_user=None)
+    access = Access(replace(actor, clearance=max(Level)), Scope.WRITE, _opened_to_write(spaces))
+    return WideAccess(access, App.objects.filter(organization=actor.organization_id))
+
+
+def _opened_to_write(spaces: QuerySet[Space]) -> tuple[OpenSpace, ...]:
     rows = spaces.values_list("id", "slug", Value(True), "version", "epoch", "review")
-    return Access(replace(actor, clearance=max(Level)), Scope.WRITE, open_spaces(rows, Scope.WRITE))
+    return open_spaces(rows, Scope.WRITE)
 
 
 def open_spaces(grants: Iterable[tuple[Any, ...]], scope: Scope) -> tuple[OpenSpace, ...]:

@@ -57,4 +57,5 @@ CONFLICTS_LISTED = declare("read.conflicts", "looked at facts that may conflict"
 CONTEXT_LOADED = declare("read.context", "loaded the pinned context")
 RECALL_EXPLAINED = declare("read.explanation", "had a recall explained")
 RECALL_INSPECTED = declare("read.inspection", "inspected a recall")
+TITLES_SHOWN = declare("read.titles", "was shown the titles of end users' notes")
 RECEIPT_FETCHED = declare("read.receipt", "fetched a recall's receipt")

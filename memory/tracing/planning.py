@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import groupby
 from uuid import UUID
@@ -22,6 +22,8 @@ from memory.tracing.writes import AgentWrites
 NOTES_A_ROUND = 200
 CHARS_A_ROUND = 4_000_000
 RUNS_A_NOTE = 20
+# How far a page counts ahead, and what the command holds at once. An app may write millions.
+NOTES_AT_MOST = 5000
 
 
 class Effect(StrEnum):
@@ -41,6 +43,10 @@ class Step:
     settled: list[UUID] = field(default_factory=list)
     left: set[Leftover] = field(default_factory=set)
     chars_read: int = 0
+
+    @property
+    def end_user_id(self) -> UUID | None:
+        return self.access.actor.end_user_id
 
     @property
     def effects(self) -> list[Effect]:
@@ -64,12 +70,16 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """`steps` are for some of the `total` notes, after the first `skipped`."""
+    """`steps` are for some of the `total` notes, after the first `skipped`.
+
+    It `has_more` if there are notes beyond those that were counted.
+    """
 
     writes: AgentWrites
     steps: list[Step]
     skipped: int
     total: int
+    has_more: bool
     proposals: int
 
     @property
@@ -95,27 +105,42 @@ def in_words(counts: Counter[Effect], proposals: int) -> str:
 
 
 def plan_round(writes: AgentWrites, *, skip: int = 0) -> Plan:
-    note_ids, steps, chars = writes.note_ids(), [], 0
+    most = skip + NOTES_AT_MOST
+    note_ids, steps, chars = writes.note_ids(most + 1), [], 0
     skip = skip if skip < len(note_ids) else 0
     for step in _steps(writes, note_ids[skip : skip + NOTES_A_ROUND]):
         steps.append(step)
         if (chars := chars + step.chars_read) > CHARS_A_ROUND:
             break
     return Plan(
-        writes=writes, steps=steps, skipped=skip, total=len(note_ids), proposals=writes.waiting()
+        writes=writes,
+        steps=steps,
+        skipped=skip,
+        total=min(len(note_ids), most),
+        has_more=len(note_ids) > most,
+        proposals=writes.waiting(),
     )
 
 
-def plan_all(writes: AgentWrites) -> Plan:
-    steps = list(_steps(writes, writes.note_ids()))
-    return Plan(writes=writes, steps=steps, skipped=0, total=len(steps), proposals=writes.waiting())
+def plan_many(writes: AgentWrites, *, but: Container[UUID]) -> Plan:
+    note_ids = writes.note_ids(NOTES_AT_MOST + 1, but=but)
+    steps = list(_steps(writes, note_ids[:NOTES_AT_MOST]))
+    return Plan(
+        writes=writes,
+        steps=steps,
+        skipped=0,
+        total=len(steps),
+        has_more=len(note_ids) > NOTES_AT_MOST,
+        proposals=writes.waiting(),
+    )
 
 
 def _steps(writes: AgentWrites, note_ids: Sequence[UUID]) -> Iterator[Step]:
-    access = writes.access
-    notes = access.notes(trashed=None).select_related("current")
+    notes = Note.objects.filter(writes.access.readable()).select_related("current")
     for batch in batches(note_ids, NOTES_A_ROUND):
         found = notes.defer("current__body", "current__properties").in_bulk(batch)
+        access = writes.access.covering({note.space_id for note in found.values()})
+        end_user_ids = {space.id for space in set(access.spaces) - set(writes.access.own.spaces)}
         standing: dict[UUID, dict[int, UUID]] = {note_id: {} for note_id in batch}
         revisions = writes.standing().filter(note_id__in=batch)
         for note_id, number, revision_id in revisions.values_list("note_id", "number", "id"):
@@ -123,11 +148,18 @@ def _steps(writes: AgentWrites, note_ids: Sequence[UUID]) -> Iterator[Step]:
         for note in filter(None, map(found.get, batch)):
             # The index finds a space by its slug, which all personal spaces share.
             here = access.narrowed(clearance=access.actor.clearance, space_ids={note.space_id})
+            if not here.spaces:  # Its end user was erased a moment ago.
+                continue
+            if note.space_id in end_user_ids:
+                here = replace(here, actor=replace(here.actor, end_user_id=note.space_id))
             step = Step(note=note, access=here)
-            if here.spaces[0].can_write:
-                _fill_in(step, writes, standing[note.id])
-            else:
+            if not here.spaces[0].can_write:
                 step.left.add(Leftover.READ_ONLY)
+            else:
+                try:
+                    _fill_in(step, writes, standing[note.id])
+                except Revision.DoesNotExist:  # It was erased a moment ago.
+                    continue
             yield step
 
 

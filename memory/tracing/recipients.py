@@ -18,7 +18,7 @@ from heartwood import background
 from heartwood.actor import Actor
 from heartwood.models import User
 from memory.access import Access
-from memory.models import UNRECORDED, Delivery, Note
+from memory.models import UNRECORDED, Delivery, Note, Token
 from memory.tracing.indexing import MALFORMED, Given, chain_size, given_in, index_of, index_steps
 
 STEPS_A_PAGE = 8
@@ -36,11 +36,15 @@ class Coverage:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipient:
-    """An agent, with the first and the last row in which it got something."""
+    """An agent, with the first and the last row in which it got something.
+
+    With an `app`, it got that for one or more of the app's end users.
+    """
 
     token_id: UUID
     agent: str
     owner: str
+    app: str
     first: HashedRow
     last: HashedRow
 
@@ -73,7 +77,10 @@ def visible_deliveries(actor: Actor) -> QuerySet[Delivery]:
 def deliveries_of(access: Access, note: Note) -> QuerySet[Delivery, Any]:
     """The newest revision first, and in it the latest reader."""
     readable = Q(revision__in=access.revisions(note).values("number")) | Q(revision=UNRECORDED)
-    deliveries = visible_deliveries(access.actor).filter(readable, note=note)
+    # Only its app's tokens get an end user's note, and the app may have had another owner.
+    is_end_users = note.space_id == access.actor.end_user_id
+    visible = Delivery.objects.all() if is_end_users else visible_deliveries(access.actor)
+    deliveries = visible.filter(readable, note=note)
     return deliveries.order_by("-revision", "-with_text", "-last_seq").values()
 
 
@@ -99,6 +106,8 @@ def check_against_chain(organization_id: UUID, entries: Sequence[dict[str, Any]]
     verified = {row.seq: row for row in rows if standings[row.seq].verifies}
     owners = User.objects.filter(id__in={entry["user_id"] for entry in entries})
     usernames = dict(owners.values_list("id", "username"))
+    tokens = Token.objects.filter(id__in={entry["token_id"] for entry in entries})
+    apps = dict(tokens.filter(app__organization=organization_id).values_list("id", "app__name"))
 
     def recipient(entry: dict[str, Any]) -> Recipient | None:
         first, last = verified.get(entry["first_seq"]), verified.get(entry["last_seq"])
@@ -108,6 +117,7 @@ def check_against_chain(organization_id: UUID, entries: Sequence[dict[str, Any]]
             token_id=entry["token_id"],
             agent=str(last.actor.get("agent")),
             owner=usernames.get(entry["user_id"], "a former user"),
+            app=apps.get(entry["token_id"], ""),
             first=first,
             last=last,
         )

@@ -59,7 +59,7 @@ def undo(plan: Plan, *, seen: Seen = ANYTHING, revoke: bool = False) -> Undone:
     for step in sorted(due, key=lambda step: (step.move is not Effect.RESTORED, step.adds_links)):
         try:
             _take(step, token)
-        except Refusal:
+        except (Refusal, Revision.DoesNotExist):  # The latter if it was erased meanwhile.
             undone.missed.append(step.note.id)
         else:
             undone.counts.update(step.effects)

@@ -1,12 +1,13 @@
 """What one agent has done to notes since some moment, as far as its undoer may know."""
 
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from uuid import UUID
 
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from audit.chain.hashed_rows import hashed_rows
 from audit.models import Entry
@@ -14,8 +15,14 @@ from heartwood.actor import Actor
 from heartwood.db.batches import batches
 from heartwood.errors import Invalid
 from memory import events
-from memory.access import Access, access_for_person, access_to_repair
-from memory.models import Delivery, Proposal, Revision, Token, UndoneWrite
+from memory.access import (
+    WideAccess,
+    access_for_person,
+    access_to_repair,
+    projects_among,
+    with_own_end_users,
+)
+from memory.models import Delivery, Note, Proposal, Revision, Token, UndoneWrite
 from memory.notes.revisions import YEARS
 from memory.tracing.indexing import MALFORMED
 from memory.tracing.recipients import visible_deliveries
@@ -37,13 +44,23 @@ class AgentWrites:
             raise Invalid.about("since", f"The year must be from {YEARS[0]} to {YEARS[-1]}.")
 
     @cached_property
-    def access(self) -> Access:
+    def access(self) -> WideAccess:
         """An admin's reaches what they may not read, so show nothing with it."""
-        return (access_to_repair if self.actor.is_admin else access_for_person)(self.actor)
+        if self.actor.is_admin:
+            return access_to_repair(self.actor)
+        return with_own_end_users(access_for_person(self.actor))
+
+    @property
+    def leaves_end_users(self) -> bool:
+        """Whether it is the token of an app that has since been handed to someone else."""
+        app_id = self.token.app_id
+        return app_id is not None and not self.access.apps.filter(id=app_id).exists()
 
     def standing(self) -> QuerySet[Revision]:
         """Its revisions that no undo has taken back."""
-        return self._revisions().filter(undone=None)
+        return self.access.revisions().filter(
+            token_id=self.token.id, created_at__gte=self.since, undone=None
+        )
 
     @cached_property
     def deletions(self) -> dict[UUID, datetime]:
@@ -62,11 +79,17 @@ class AgentWrites:
             if trashed_at and trashed_at <= recorded[note_id]
         }
 
-    def note_ids(self) -> list[UUID]:
+    def note_ids(self, most: int, *, but: Container[UUID] = ()) -> list[UUID]:
         """The notes with something to take back, the last to be touched first."""
-        written = self.standing().values_list("note_id").annotate(last=Max("created_at"))
-        times: dict[UUID, datetime] = dict(written) | self.deletions
-        return sorted(times, key=lambda note_id: (times[note_id], note_id), reverse=True)
+        times: dict[UUID, datetime] = {}
+        written = self.standing().order_by("-created_at", "-note_id")
+        for note_id, time in written.values_list("note_id", "created_at").iterator():
+            if len(times) == most:
+                break
+            if note_id not in but:
+                times.setdefault(note_id, time)
+        times |= {note_id: time for note_id, time in self.deletions.items() if note_id not in but}
+        return sorted(times, key=lambda note_id: (times[note_id], note_id), reverse=True)[:most]
 
     def waiting(self) -> int:
         """How many of its writes wait for review, from any time."""
@@ -80,17 +103,25 @@ class AgentWrites:
         return earlier.order_by("-created_at").values_list("created_at", flat=True).first()
 
     def deliveries(self) -> QuerySet[Delivery]:
-        """To other agents: of its revisions, and of the later ones up to an undo."""
-        earlier = self._revisions().filter(
+        """To other agents: of its revisions, and of the later ones up to an undo.
+
+        An end user's own notes reach nobody else. What an app wrote to a project also reaches its
+        other end users, through the same token.
+        """
+        written = self.access.own.revisions().filter(
+            token_id=self.token.id, created_at__gte=self.since
+        )
+        earlier = written.filter(
             Q(undone=None) | Q(undone__last_affected__gte=OuterRef("revision")),
             note_id=OuterRef("note_id"),
             number__lte=OuterRef("revision"),
         )
-        others = visible_deliveries(self.actor).exclude(token_id=self.token.id)
-        return others.filter(Exists(earlier), note__in=self._revisions().values("note_id"))
-
-    def _revisions(self) -> QuerySet[Revision]:
-        return self.access.revisions().filter(token_id=self.token.id, created_at__gte=self.since)
+        deliveries = visible_deliveries(self.actor).filter(Exists(earlier))
+        if self.token.app_id:
+            # From the shared notes, because its own writes grow with its end users.
+            shared = [space.id for space in projects_among(self.access.own.spaces)]
+            return deliveries.filter(note__in=Note.objects.filter(space__in=shared))
+        return deliveries.filter(note__in=written.values("note_id")).exclude(token_id=self.token.id)
 
     def _recorded_deletions(self) -> dict[UUID, datetime]:
         """A deletion makes no revision, so only the chain says whose it was."""

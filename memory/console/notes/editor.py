@@ -51,11 +51,9 @@ def new_note(request: ConsoleRequest) -> HttpResponse:
         with refusals_on(form):
             draft = form.draft()
             revision = create_note(access=access, draft=draft)
-            if access.actor.end_user_id:
-                messages.success(request, "Saved in this end user’s memory.")
-            else:
-                why_not = partial(_why_not_recalled, revision, access.space_to_write(draft.space))
-                tell_reach(request, "Saved.", they="can recall it now", why_not=why_not)
+            why_not = partial(_why_not_recalled, revision, access.space_to_write(draft.space))
+            done = "Saved in this end user’s memory." if access.actor.end_user_id else "Saved."
+            tell_reach(request, done, they="can recall it now", why_not=why_not)
             _warn_of_secrets(request, revision)
             return go_to(request, _after_saving(request) or _page_of(revision))
     return _editor(request, {"form": form})

@@ -20,12 +20,13 @@ from heartwood.console.errors import refusals_on
 from heartwood.console.pages import find
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
-from memory.access import Access, access_for_member
+from memory.access import Access, access_for_member, with_own_end_users
 from memory.console.actions import agent_actions, note_actions
 from memory.console.agents import managed_tokens
 from memory.console.notes.detail import changes_between
 from memory.console.tracing.received import PAGE_SIZE
 from memory.models import Note, Scope, Token
+from memory.notes.end_user_titles import record_titles_shown
 from memory.notes.revisions import origin_of_text
 from memory.tracing.planning import Plan, Step, in_words, plan_round
 from memory.tracing.recipients import by_agent, catch_up, check_against_chain
@@ -90,12 +91,17 @@ def _undo(request: ConsoleRequest, plan: Plan) -> HttpResponse:
 
 
 def _preview(request: ConsoleRequest, plan: Plan) -> dict[str, Any]:
-    reader, since = access_for_member(request.membership), plan.writes.since.astimezone(UTC)
+    since = plan.writes.since.astimezone(UTC)
+    reader = with_own_end_users(access_for_member(request.membership)).covering(
+        {step.note.space_id for step in plan.steps}
+    )
     rows = [_row(reader, step) for step in plan.steps]
     readable = [row for row in rows if row.title is not None]
     edits = [(row, row.step.wanted) for row in readable if row.step.wanted][:DIFFS_SHOWN]
     for row, wanted in edits:
         row.changes = changes_between(reader, row.step.note.current, wanted)
+    theirs = {row.step.note.id: id_ for row in readable if (id_ := row.step.end_user_id)}
+    record_titles_shown(actor=request.actor, shown=theirs)
     record_preview(actor=request.actor, shown=[row.step.note.current for row, _ in edits])
     return {
         "form": PeriodForm(initial={"since": since}),
@@ -149,7 +155,8 @@ def undo_its_writes(request: ConsoleRequest, token: Token) -> Action | None:
 def undo_its_writer(request: ConsoleRequest, note: Note) -> Action | None:
     written = note.current
     if written.token_id is None:
-        written = origin_of_text(access_for_member(request.membership), written)
+        viewer = with_own_end_users(access_for_member(request.membership))
+        written = origin_of_text(viewer.covering([note.space_id]), written)
     if written.token_id and managed_tokens(request).filter(id=written.token_id).exists():
         address = undo_address(written.token_id, written.created_at)
         return Action("Undo its agent…", address, "history")

@@ -1,9 +1,11 @@
 """What the console says of who gets a note, checked against what agents do get."""
 
 import pytest
+from django.urls import reverse
 
 from heartwood.classification import Level
 from tests.memory.test_pins import loaded, pin, write
+from tests.support.end_users import end_user_of
 from tests.support.forms import OpenForm
 
 
@@ -63,3 +65,26 @@ def test_the_preview_says_why_a_pin_is_kept_from_the_agent(org_admin, owner, tea
         "Salaries": "the note is restricted, and the token is cleared for internal",
     }
     assert owner.console().get("/console/context/").context["withheld"] == []
+
+
+@pytest.mark.parametrize(
+    ("space", "words"), [("team", "Your agents can"), ("personal", "an app never reads your")]
+)
+def test_an_app_reaches_project_notes_only(owner, team, shop, space, words):
+    page = OpenForm(owner.console(), "/console/notes/new/").send(body="Zebra facts.", space=space)
+
+    assert words in said(page)
+    assert len(shop.serving("ada").recall(query="zebra facts")["results"]) == (space == "team")
+
+
+def test_an_end_users_note_reaches_only_their_apps_agents(owner, agent, shop):
+    public = owner.agent(app_name="shop", clearance=Level.PUBLIC)
+    owner.agent(app_name="forum")
+    shop.serving("ada").create_note(body="Likes tea.")
+    address = reverse("admin:note_new", args=[end_user_of(shop, "ada").id])
+
+    page = OpenForm(owner.console(), address).send(body="Zebra facts.")
+
+    assert "1 of the app’s 2 agents can recall it now. For the rest, the note is" in said(page)
+    found = [each.serving("ada").recall(query="zebra facts")["results"] for each in (shop, public)]
+    assert list(map(len, found)) == [1, 0]
