@@ -10,10 +10,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit import chain
+from heartwood.actor import Actor
 from heartwood.errors import Invalid, NotFound
 from heartwood.models import Membership
 from memory import events
-from memory.access import Access, access_for_member
+from memory.access import Access, access_for_person
 from memory.authentication import access_for_token
 from memory.inspector.board import Board, BoardNote, row_for
 from memory.inspector.causes import Absence, describe_cause
@@ -36,13 +37,20 @@ class Inspection:
     matches: list[Candidate]
 
 
-def asker_access(membership: Membership, token: Token | None) -> Access:
+def viewer_access(membership: Membership, end_user_id: UUID | None = None) -> Access:
+    """With one of their end users, that one's space is `personal`."""
+    return access_for_person(replace(Actor.person(membership), end_user_id=end_user_id))
+
+
+def asker_access(
+    membership: Membership, token: Token | None, end_user_id: UUID | None = None
+) -> Access:
     """An agent's rights never exceed its owner's, so its owner may see all that it finds."""
     if token is None:
-        return access_for_member(membership)
+        return viewer_access(membership, end_user_id)
     if (token.organization_id, token.owner_id) != (membership.organization_id, membership.user_id):
         raise NotFound.about("asker", "You have no such agent.")
-    return access_for_token(token)
+    return access_for_token(token, end_user_id)
 
 
 def needed_notes(viewer: Access, note_ids: Collection[UUID]) -> dict[UUID, Note]:
@@ -60,8 +68,11 @@ def inspect_question(
     question: Question,
     needed_ids: Collection[UUID] = (),
     find: str = "",
+    end_user_id: UUID | None = None,
 ) -> Inspection:
-    viewer, asker = access_for_member(membership), asker_access(membership, token)
+    """Its chain row names the end user, if any, whose memory it reads."""
+    viewer = viewer_access(membership, end_user_id)
+    asker = asker_access(membership, token, end_user_id)
     require_space(asker, question)
     board = _board(viewer, asker, question, needed_notes(viewer, needed_ids))
     listed = [row.note_id for row in board.rows]

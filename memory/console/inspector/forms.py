@@ -11,7 +11,7 @@ from django.http import QueryDict
 from rest_framework import serializers
 
 from heartwood.console.forms import ChangeForm
-from memory.models import Kind, NoteClass, Token
+from memory.models import EndUser, Kind, NoteClass, Token
 from memory.recall.question import (
     MAX_AGE_DAYS,
     MAX_BUDGET_WORDS,
@@ -136,16 +136,32 @@ class InspectorForm(SettingsForm, ChangeForm):
     check = forms.UUIDField(required=False, widget=forms.HiddenInput)
 
     def __init__(
-        self, data: QueryDict, *, username: str, agents: Iterable[Token], spaces: Iterable[str]
+        self,
+        data: QueryDict,
+        *,
+        username: str,
+        agents: Iterable[Token],
+        spaces: Iterable[str],
+        end_user: EndUser | None,
     ) -> None:
+        self.end_user = end_user
         self.agents = {str(token.id): token for token in agents}
-        names = {id_: token.name for id_, token in self.agents.items()}
+        names = {
+            id_: f"{token.name} (project spaces only)"
+            if token.app_id and not end_user
+            else token.name
+            for id_, token in self.agents.items()
+        }
         super().__init__(data, askers={"": f"You ({username})", **names})
         self.offer("space", _any_or(spaces))
         self.needed_ids: set[UUID] = set()
         for text in data.getlist("needed"):
             with suppress(ValueError):
                 self.needed_ids.add(UUID(text))
+
+    @property
+    def end_user_id(self) -> UUID | None:
+        return self.end_user.id if self.end_user else None
 
     @property
     def token(self) -> Token | None:

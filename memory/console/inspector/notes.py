@@ -1,6 +1,7 @@
 """The inspector on real notes. A question arrives in a POST or by an ID, never legibly in a URL."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
@@ -18,7 +19,7 @@ from heartwood.console.errors import refusals_on
 from heartwood.console.pages import go_to
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid, NotFound
-from memory.access import access_for_member
+from memory.access import access_for_member, end_users_of
 from memory.authentication import access_for_token
 from memory.console.actions import agent_actions, note_actions
 from memory.console.agents import is_live, own_tokens
@@ -27,8 +28,9 @@ from memory.console.inspector.forms import InspectorForm, values_of
 from memory.console.inspector.openings import headline_of_opening
 from memory.console.inspector.wording import count, headline_of
 from memory.inspector.checks import definition_of, own_check, question_of, save_check
-from memory.inspector.inspection import inspect_question, needed_notes
-from memory.models import CheckState, Note, Token
+from memory.inspector.inspection import inspect_question, needed_notes, viewer_access
+from memory.models import CheckState, EndUser, Note, Token
+from memory.notes.end_user_titles import record_titles_shown
 from memory.recall.codec import asks_in_lost_space, question_from
 from memory.recall.confirmations import latest_confirmation
 from memory.recall.outcomes import Support
@@ -36,6 +38,10 @@ from memory.recall.question import Question
 
 AGENT_GONE = "That agent's token is no longer live, so the question is asked as you."
 SPACE_GONE = "You may no longer read the space that was asked in, so all of yours are searched."
+NO_CHECK = (
+    "A check cannot ask for an end user, because it would keep their words and notes after their "
+    "erasure. To check shared knowledge, open the inspector afresh and ask in your own words."
+)
 
 
 def inspector(request: ConsoleRequest) -> HttpResponse:
@@ -49,13 +55,18 @@ def inspect_line(request: ConsoleRequest, line_id: UUID) -> HttpResponse:
     line = find_call(request.actor, line_id)
     if line is None:
         raise NotFound("There is no such line.")
+    if line.end_user_id and not end_users_of(request.actor).filter(id=line.end_user_id).exists():
+        raise NotFound("That call was for an end user of an app that is no longer yours.")
     question, opened = question_from(line.query, line.settings), []
     if not question.query:
         # A get_note that found its note keeps no text, so ask for that note by today's title.
         hits = [UUID(hit["note_id"]) for hit in line.hits]
-        opened = list(needed_notes(access_for_member(request.membership), hits).values())
+        viewer = viewer_access(request.membership, line.end_user_id)
+        opened = list(needed_notes(viewer, hits).values())
         question = replace(question, query=opened[0].current.title if opened else "")
     data = _opening(request, question, line.token_id, [note.id for note in opened])
+    if line.end_user_id:
+        data["end_user"] = str(line.end_user_id)
     opening = line if line.tool == AuditedTool.OPEN else None
     return _show(request, data, line=line, opening=opening)
 
@@ -76,6 +87,8 @@ def inspect_check(request: ConsoleRequest, check_id: UUID) -> HttpResponse:
 
 def save(request: ConsoleRequest) -> HttpResponse:
     form = _form(request, _asked(request))
+    if form.end_user:
+        raise Invalid(NO_CHECK)
     if not form.is_valid() or not form.cleaned_data["query"]:
         raise Invalid("A check needs a question and valid settings.")
     check = save_check(
@@ -95,7 +108,10 @@ def save(request: ConsoleRequest) -> HttpResponse:
 def inspect_note(request: ConsoleRequest, note: Note) -> Action | None:
     if note.trashed_at:
         return None
-    return Action("Test recall", reverse("admin:inspector"), "inspect", {"needed": str(note.id)})
+    fields = {"needed": str(note.id)}
+    if end_user_id := note.space.end_user_id:
+        fields["end_user"] = str(end_user_id)
+    return Action("Test recall", reverse("admin:inspector"), "inspect", fields)
 
 
 @agent_actions.add
@@ -128,24 +144,36 @@ def _opening(
     return data
 
 
+def _end_user(request: ConsoleRequest, data: QueryDict) -> EndUser | None:
+    if not (given := data.get("end_user")):
+        return None
+    with suppress(ValueError, EndUser.DoesNotExist):
+        return end_users_of(request.actor).select_related("app").get(id=UUID(given))
+    raise NotFound("You have no such end user. They may have been erased.")
+
+
 def _form(request: ConsoleRequest, data: QueryDict) -> InspectorForm:
+    end_user, agents = _end_user(request, data), own_tokens(request).filter(is_live())
     return InspectorForm(
         data,
         username=request.user.username,
-        agents=own_tokens(request).filter(is_live()).order_by("name"),
+        agents=(agents.filter(app=end_user.app) if end_user else agents).order_by("name"),
         spaces=[space.slug for space in access_for_member(request.membership).spaces],
+        end_user=end_user,
     )
 
 
 def _show(request: ConsoleRequest, data: QueryDict, **context: Any) -> HttpResponse:
     form = _form(request, data)
     # Looked up first, so that too many marks are refused as a whole and not beside a control.
-    context["marked"] = needed_notes(
-        access_for_member(request.membership), form.needed_ids
-    ).values()
+    marked = needed_notes(viewer_access(request.membership, form.end_user_id), form.needed_ids)
+    context |= {"marked": marked.values(), "no_check": NO_CHECK if form.end_user else ""}
     if form.is_valid() and form.cleaned_data["query"]:
         with refusals_on(form):
             context |= _run(request, form, context.get("opening"))
+    if "run" not in context:  # A run has its own row.
+        theirs = [note for note in marked.values() if note.space_id == form.end_user_id]
+        record_titles_shown(actor=request.actor, shown={note.id: note.space_id for note in theirs})
     return respond(
         request,
         "console/inspector/notes.html",
@@ -160,6 +188,7 @@ def _run(request: ConsoleRequest, form: InspectorForm, opening: Call | None) -> 
         question=form.question(form.cleaned_data["query"]),
         needed_ids=form.needed_ids,
         find=form.cleaned_data["find"],
+        end_user_id=form.end_user_id,
     )
     board = inspection.board
     doubt = ", with weak support" if board.outcome.support is Support.WEAK else ""
