@@ -33,7 +33,7 @@ from memory.console import (
 )
 from memory.console.apps import erasure as end_user_erasure
 from memory.console.apps import pages as apps
-from memory.console.audit import blind_spots, export_and_retention
+from memory.console.audit import blind_spots, end_user_filter, export_and_retention
 from memory.console.audit import page as audit_page
 from memory.console.erasure import mentions
 from memory.console.erasure import steps as erasure
@@ -93,6 +93,7 @@ pages = [
             POST,
         ),
         Page("agents/audit/clear/", export_and_retention.clear, "audit_clear", POST),
+        Page("agents/audit/end-user/", end_user_filter.filter_by_end_user, "audit_end_user", POST),
         Page("agents/audit/export/", export_and_retention.export, "audit_export"),
         Page("agents/new/", agents.new_agent, "agent_new", GET_AND_POST),
         Page("apps/", AppAdmin.view, "apps"),

@@ -30,7 +30,10 @@ class Verdict(models.TextChoices):
 
 
 class Hit(TypedDict):
-    """A note that a call met. `reason` is empty if it was returned, and `detail` words it."""
+    """A note that a call met. `reason` is empty if it was returned, and `detail` words it.
+
+    One that `is_private` is in the own space of the end user who asked.
+    """
 
     note_id: str
     revision: int
@@ -39,6 +42,7 @@ class Hit(TypedDict):
     reason: str
     detail: str
     successor_id: NotRequired[str]
+    is_private: NotRequired[bool]
 
 
 class Retention(models.Model):
@@ -165,6 +169,11 @@ class Line(Call):
                 condition=Q(end_user_id__isnull=False),
                 name="line_by_end_user",
             ),
+            models.Index(
+                fields=["spot_id", "end_user_id"],
+                condition=Q(spot_id__isnull=False, end_user_id__isnull=False),
+                name="line_by_spot",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -239,6 +248,9 @@ class BlindSpot(models.Model):
     trail = models.ForeignKey(Trail, models.CASCADE, related_name="spots", db_index=False)
     status = models.CharField(max_length=16, choices=Status, default=Status.SUSPECTED)
     misses = models.PositiveIntegerField(default=0)
+    end_users = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="How many different ones its misses were for."
+    )
     missed_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True)
     lead = models.JSONField(null=True, help_text="The note that explains it, or that resolved it.")
@@ -271,7 +283,10 @@ class BlindSpot(models.Model):
 
 
 class Variant(Ask):
-    """One agent's wording of a blind spot, with the time and settings of its latest miss."""
+    """One agent's wording of a blind spot, with the time and settings of its latest miss.
+
+    An app's end users share it, so that there are no more of these than there are wordings.
+    """
 
     trail = models.ForeignKey(Trail, models.CASCADE, related_name="variants", db_index=False)
     spot = models.ForeignKey(BlindSpot, models.CASCADE, related_name="variants", db_index=False)
@@ -288,6 +303,8 @@ class Variant(Ask):
         indexes = [
             models.Index(fields=["trail", "words_key"], name="variant_by_words"),
             models.Index(fields=["trail", "time"], name="variant_by_time"),
+            models.Index(fields=["spot", "misses", "time"], name="variant_by_misses"),
+            models.Index(fields=["spot", "time"], name="variant_in_spot_by_time"),
         ]
 
     def __str__(self) -> str:

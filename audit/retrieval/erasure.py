@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Q
 
-from audit.models.retrieval import Call, Capture, Line, QueryTally, Trail
+from audit.models.retrieval import Call, Capture, Line, QueryTally, Status, Trail
 from audit.retrieval import trails
 from audit.retrieval.removal import delete_lines
 from audit.retrieval.spots import NEVER_CHECKED
@@ -25,7 +25,7 @@ class Forgotten:
 
 @dataclass(frozen=True)
 class _Doomed:
-    """What goes from one trail. An erased note merely came close to the `misled` spots."""
+    """What goes from one trail. The `misled` spots stay, and lose only their lead."""
 
     trail: Trail
     line_ids: list[UUID]
@@ -56,7 +56,10 @@ def forget(
 
     def survey() -> tuple[list[UUID], list[_Doomed]]:
         waiting = [each.id for each in Capture.objects.filter(**whose).iterator() if matches(each)]
-        return waiting, [_survey(trail, matches, erased) for trail in Trail.objects.filter(**whose)]
+        return waiting, [
+            _survey(trail, matches, erased, everything=everything)
+            for trail in Trail.objects.filter(**whose)
+        ]
 
     if dry_run:
         capture_ids, doomed = survey()
@@ -74,16 +77,24 @@ def forget(
     )
 
 
-def _survey(trail: Trail, matches: Callable[[Call], bool], erased: set[str]) -> _Doomed:
-    lines = {line.id: line.spot_id for line in trail.lines.iterator() if matches(line)}
+def _survey(
+    trail: Trail, matches: Callable[[Call], bool], erased: set[str], *, everything: bool
+) -> _Doomed:
+    # A member's line takes its spot along. An end user's does not, as the spot is also the others'.
+    lines = {
+        line.id: line.spot_id if everything or not line.end_user_id else None
+        for line in trail.lines.iterator()
+        if matches(line)
+    }
     with_erased_lines = set(lines.values())
     doomed = _Doomed(trail, list(lines), [], [])
-    for spot_id, lead in trail.spots.values_list("id", "lead").iterator():
+    spots = trail.spots.values_list("id", "lead", "status", "end_users")
+    for spot_id, lead, status, end_users in spots.iterator():
         if spot_id in with_erased_lines:
             doomed.spot_ids.append(spot_id)
         elif lead and lead["note_id"] in erased:
-            came_close = lead["reason"] == "irrelevant"
-            (doomed.misled_spot_ids if came_close else doomed.spot_ids).append(spot_id)
+            stays = lead["reason"] == "irrelevant" or (end_users and status != Status.RESOLVED)
+            (doomed.misled_spot_ids if stays else doomed.spot_ids).append(spot_id)
     return doomed
 
 

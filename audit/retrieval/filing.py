@@ -1,13 +1,13 @@
 """Turns captures into lines, each exactly once, and adds what a second look found."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from uuid import UUID
 
 from django.db import transaction
 
 from audit.models.retrieval import Call, Capture, Hit, Line, Status, Trail, Verdict
 from audit.retrieval import trails
-from audit.retrieval.spots import Placement, count_misses
+from audit.retrieval.spots import Placement, count_misses, if_shared
 from audit.retrieval.tallies import count_lines
 
 _CALLED = [field.name for field in Call._meta.fields]
@@ -15,9 +15,15 @@ _CALLED = [field.name for field in Call._meta.fields]
 
 @transaction.atomic
 def file_captures(
-    trail: Trail, captures: Sequence[Capture], placements: Mapping[str, Placement]
+    trail: Trail,
+    captures: Sequence[Capture],
+    placements: Mapping[str, Placement],
+    *,
+    uncounted: Container[UUID] = (),
 ) -> bool:
-    """File one member's captures, oldest first. `placements` has the misses that count.
+    """File one member's captures, oldest first.
+
+    Misses count in the spots that `placements` gives their queries, except the `uncounted` ones.
 
     Returns False, having written nothing, if the trail has changed since it was read or a capture
     is gone: another worker or an erasure came first, and the placements may be out of date.
@@ -32,7 +38,7 @@ def file_captures(
     lines = Line.objects.bulk_create(
         Line(
             trail=trail,
-            spot_id=_spot_of(capture, placements),
+            spot_id=None if capture.id in uncounted else _spot_of(capture, placements),
             **{name: getattr(capture, name) for name in _CALLED},
         )
         for capture in captures
@@ -44,24 +50,27 @@ def file_captures(
 
 @transaction.atomic
 def file_second_look(
-    trail: Trail, line_id: UUID, *, lead: Hit | None, lowered_into: Placement | None
+    trail: Trail, line_id: UUID, *, lead: Hit | None, lowered: bool, place: Placement | None
 ) -> bool:
-    """Give a line the note that explains it. With a placement, an answered line becomes weak.
+    """Give a line the note that explains it. If `lowered`, an answered line becomes weak.
 
-    Returns False, having written nothing, if that placement may be out of date.
+    With a `place` it then counts in that spot. Returns False, having written nothing, if the
+    place may be out of date.
     """
-    if lowered_into is None:
+    if place is None:
         trails.lock(trail.id)
     elif not trails.advance(Trail.objects.filter(id=trail.id, version=trail.version)):
         return False
     for line in trail.lines.filter(id=line_id):
         line.lead = lead
-        if lowered_into and not line.missed:
+        if lowered and not line.missed:
             count_lines(trail.id, [line], -1)
-            line.lowered, line.verdict, line.spot_id = True, Verdict.WEAK, lowered_into.spot_id
+            line.lowered, line.verdict = True, Verdict.WEAK
             count_lines(trail.id, [line], 1)
-            count_misses(trail.id, [line], {line.query: lowered_into})
-        elif line.spot_id:
+            if place:
+                line.spot_id = place.spot_id
+                count_misses(trail.id, [line], {line.query: place})
+        elif line.spot_id and if_shared(lead):
             latest = trail.spots.filter(id=line.spot_id, missed_at=line.time)
             latest.exclude(status=Status.RESOLVED).update(lead=lead)
         line.save(update_fields=["lead", "lowered", "spot_id"])

@@ -41,6 +41,7 @@ class History:
     tool: str = ""
     agent_name: str = ""
     verdict: str = ""
+    end_user_id: UUID | None = None
 
     def page(self, size: int, after: Cursor | None = None) -> tuple[list[Line], Cursor | None]:
         """Up to `size` lines, and the cursor of the next page if there is one."""
@@ -63,7 +64,12 @@ class History:
             yield lines
 
     def _lines(self) -> QuerySet[Line]:
-        wanted = {"tool": self.tool, "agent_name": self.agent_name, "verdict": self.verdict}
+        wanted = {
+            "tool": self.tool,
+            "agent_name": self.agent_name,
+            "verdict": self.verdict,
+            "end_user_id": self.end_user_id,
+        }
         return Line.objects.filter(
             trail_id=self.trail_id,
             time__gte=self.since,

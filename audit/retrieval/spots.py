@@ -1,11 +1,12 @@
 """The life of a blind spot: suspected, open, and then resolved or dismissed."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit.models.retrieval import Ask, BlindSpot, Call, Hit, Line, Status, Variant, Verdict
@@ -50,9 +51,9 @@ def count_misses(
         variant = variants[place.spot_id, key]
         variant.misses += 1
         if line.time >= variant.time:
-            variant.line_id = line.id
-            for name in _ASKED:
-                setattr(variant, name, getattr(line, name))
+            _take_ask(variant, line)
+    for spot_id in _only_asked_in(misses):
+        spots[spot_id].end_users += 1
 
     BlindSpot.objects.bulk_create(
         spots.values(),
@@ -68,6 +69,32 @@ def count_misses(
     )
 
 
+def _take_ask(variant: Variant, line: Line) -> None:
+    variant.line_id = line.id
+    for name in _ASKED:
+        setattr(variant, name, getattr(line, name))
+
+
+def _only_asked_in(misses: Sequence[Line]) -> list[UUID]:
+    """A spot's ID for each end user who has no miss in it besides these."""
+    pairs = {(line.spot_id, line.end_user_id) for line in misses if line.end_user_id}
+    others = Line.objects.filter(
+        spot_id__in={spot_id for spot_id, _ in pairs},
+        end_user_id__in={end_user_id for _, end_user_id in pairs},
+    ).exclude(id__in=[line.id for line in misses])
+    pairs -= set(others.values_list("spot_id", "end_user_id").distinct())
+    return [spot_id for spot_id, _ in pairs if spot_id]
+
+
+def end_users_misses(spot_id: UUID) -> QuerySet[Line]:
+    return Line.objects.filter(spot_id=spot_id, end_user_id__isnull=False)
+
+
+def if_shared(hit: Hit | None) -> Hit | None:
+    """What one end user's own note says is no news for the others."""
+    return None if hit and hit.get("is_private") else hit
+
+
 def _add_miss(spot: BlindSpot, line: Line) -> None:
     spot.misses += 1
     # A miss that is filed late says nothing new, and must not undo a fix made since.
@@ -79,8 +106,8 @@ def _add_miss(spot: BlindSpot, line: Line) -> None:
         if spot.status == Status.RESOLVED:
             spot.status, spot.closed_at, spot.vouched = Status.OPEN, None, False
         # Only a check finds a note that came close, so a call that names none says nothing new.
-        if line.lead or not spot.lead or spot.lead["reason"] != "irrelevant":
-            spot.lead = line.lead
+        if (lead := if_shared(line.lead)) or not spot.lead or spot.lead["reason"] != "irrelevant":
+            spot.lead = lead
     # A real answer counts until the same agent misses again.
     spot.answers.pop(str(line.token_id), None)
     spot.watched, spot.checked_version = True, NEVER_CHECKED
@@ -93,12 +120,16 @@ def _got_what_was_vouched_for(spot: BlindSpot, line: Line) -> bool:
 
 @transaction.atomic
 def note_answer(trail_id: int, spot_id: UUID, call: Call) -> None:
-    """A real call had this spot's question answered. The spot's next check takes that as given."""
+    """A real call had this spot's question answered. The spot's next check takes that as given.
+
+    An answer from an end user's own memory only brings that check forward.
+    """
     trails.lock(trail_id)
     for spot in BlindSpot.objects.filter(id=spot_id, status=Status.OPEN, missed_at__lt=call.time):
         hit, earlier = call.hits[0], spot.answers.get(str(call.token_id))
         if hit != earlier and not is_rejected(spot, hit):
-            spot.answers[str(call.token_id)] = hit
+            if if_shared(hit):
+                spot.answers[str(call.token_id)] = hit
             spot.watched, spot.checked_version = True, NEVER_CHECKED
             spot.save(update_fields=["answers", "watched", "checked_version"])
 
@@ -109,24 +140,41 @@ def is_rejected(spot: BlindSpot, hit: Hit) -> bool:
 
 
 def discount_misses(misses: Sequence[Line]) -> None:
-    """Take lines that are being deleted out of their blind spots, wordings and all."""
+    """Take lines that were just deleted out of their blind spots, wordings and all."""
     gone = Counter((line.spot_id, _variant_key(line)) for line in misses)
     variants = _variants_of(misses)
     spots = BlindSpot.objects.in_bulk({spot_id for spot_id, _ in variants})
     for (spot_id, key), variant in variants.items():
         variant.misses -= gone[spot_id, key]
         spots[spot_id].misses -= gone[spot_id, key]
+    for spot_id in _only_asked_in(misses):
+        if spot_id in spots:
+            spots[spot_id].end_users -= 1
+    _pass_on(variants.values(), deleted={line.id for line in misses})
     for spot in spots.values():
         if spot.status == Status.OPEN and spot.misses < MISSES_TO_OPEN:
             spot.status = Status.SUSPECTED
     Variant.objects.bulk_update(variants.values(), ["misses"])
-    BlindSpot.objects.bulk_update(spots.values(), ["misses", "status"])
+    BlindSpot.objects.bulk_update(spots.values(), ["misses", "end_users", "status"])
     Variant.objects.filter(spot__in=spots, misses=0).delete()
     BlindSpot.objects.filter(id__in=spots, misses=0).delete()
 
 
+def _pass_on(variants: Iterable[Variant], *, deleted: Container[UUID]) -> None:
+    """A wording that other end users share must not keep the settings of one who is erased."""
+    for variant in variants:
+        if variant.misses and variant.end_user_id and variant.line_id in deleted:
+            alike = end_users_misses(variant.spot_id).filter(
+                token_id=variant.token_id, tool=variant.tool, query=variant.query
+            )
+            # Any will do. To find the latest would mean reading them all.
+            for line in alike[:1]:
+                _take_ask(variant, line)
+                variant.save(update_fields=[*_ASKED, "line_id"])
+
+
 def _variant_key(ask: Ask) -> int:
-    return digest(ask.token_id, ask.tool, ask.query, *filter(None, [ask.end_user_id]))
+    return digest(ask.token_id, ask.tool, ask.query)
 
 
 def _variants_of(misses: Sequence[Line]) -> dict[tuple[UUID, int], Variant]:

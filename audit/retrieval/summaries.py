@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from uuid import UUID
 
-from django.db.models import Count, QuerySet, Sum, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Count, QuerySet, Sum
 from django.utils import timezone
 
 from audit.models.retrieval import BlindSpot, DayTally, NoteTally, QueryTally, Status, Variant
@@ -69,9 +68,11 @@ def spots_in(trail_id: int, status: Status) -> QuerySet[BlindSpot]:
 
 def top_variants(spot_ids: Collection[UUID], count: int) -> dict[UUID, list[Variant]]:
     """Each spot's most asked variants, in no order, and without their vectors."""
-    place = Window(RowNumber(), partition_by="spot", order_by=["-misses", "-time"])
-    variants = Variant.objects.filter(spot__in=spot_ids).defer("vector").annotate(place=place)
+    # A window function would read them all, and an app's end users may have thousands.
+    ranked = Variant.objects.order_by("-misses", "-time").values("id")
+    slim = Variant.objects.defer("vector")
+    tops = [slim.filter(id__in=ranked.filter(spot=spot_id)[:count]) for spot_id in spot_ids]
     by_spot: dict[UUID, list[Variant]] = defaultdict(list)
-    for variant in variants.filter(place__lte=count) if spot_ids else ():
+    for variant in tops[0].union(*tops[1:], all=True) if tops else ():
         by_spot[variant.spot_id].append(variant)
     return by_spot

@@ -47,7 +47,8 @@ def _tallies_of(line: Line) -> Iterator[Tally]:
     yield DayTally(key=digest(day, line.agent_name), day=day, agent_name=line.agent_name)
     if line.query and not line.settings.get("automatic"):
         yield QueryTally(key=query_key(line.query), query=line.query)
-    if not line.missed:
+    # End users' own notes would crowd out those that are worth pinning.
+    if not line.missed and not line.hits[0].get("is_private"):
         note_id = UUID(line.hits[0]["note_id"])
         yield NoteTally(key=digest(note_id), note_id=note_id)
 

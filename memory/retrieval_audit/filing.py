@@ -6,15 +6,16 @@ from uuid import UUID
 
 from django.db.models import F
 
-from audit.models.retrieval import AuditedTool, Call, Capture, Status, Trail
+from audit.models.retrieval import Call, Capture, Status, Trail
 from audit.retrieval.filing import file_captures
-from audit.retrieval.spots import note_answer
+from audit.retrieval.spots import if_shared, note_answer
 from heartwood import background
 from heartwood.models import Membership
 from heartwood.turns import rows_in_turn
 from memory.models import Note
-from memory.recall.codec import question_from
+from memory.retrieval_audit.gaps import Gaps
 from memory.retrieval_audit.grouping import place_queries, same_words
+from memory.retrieval_audit.private_hits import mark_private
 from memory.retrieval_audit.wordings import Wording
 
 BATCH = 200
@@ -43,8 +44,11 @@ def _file(organization_id: UUID, owner_id: UUID, captures: list[Capture]) -> boo
     captures = [each for each in captures if each.id not in unwanted]
     if trail is None or not captures:
         return True
-    missed = [each.query for each in captures if each.missed and not _needed_no_answer(each)]
-    if not file_captures(trail, captures, place_queries(trail, missed)):
+    mark_private(captures)
+    gaps = Gaps()
+    uncounted = {each.id for each in captures if each.missed and not gaps.shows_one(each)}
+    missed = [each.query for each in captures if each.missed and each.id not in uncounted]
+    if not file_captures(trail, captures, place_queries(trail, missed), uncounted=uncounted):
         return False
     # A doubtful answer counts only after its second look.
     note_answers(trail, [each for each in captures if not (each.missed or each.review_due)])
@@ -59,18 +63,16 @@ def note_answers(trail: Trail, answered: Sequence[Call]) -> None:
     """Tell the open blind spots that have these calls' words."""
     if not answered or not trail.spots.filter(status=Status.OPEN).exists():
         return
-    latest = {(each.token_id, each.query): each for each in answered if each.query}
+    latest = {
+        (each.token_id, each.query, if_shared(each.hits[0]) is None): each
+        for each in answered
+        if each.query
+    }
     wordings = {call.query: Wording(call.query) for call in latest.values()}
     known = same_words(trail, wordings.values())
     for call in latest.values():
         if place := known.place_of(wordings[call.query]):
             note_answer(trail.id, place.spot_id, call)
-
-
-def _needed_no_answer(capture: Capture) -> bool:
-    """Small talk shows no gap, and nor does a prompt, most of which are not for memory."""
-    question = question_from(capture.query, capture.settings)
-    return capture.tool != AuditedTool.OPEN and (question.automatic or question.is_small_talk)
 
 
 def _trail(organization_id: UUID, owner_id: UUID) -> Trail | None:

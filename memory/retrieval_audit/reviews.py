@@ -15,7 +15,9 @@ from memory.models import Token
 from memory.recall.codec import question_from
 from memory.retrieval_audit.allowance import Allowance
 from memory.retrieval_audit.filing import note_answers
+from memory.retrieval_audit.gaps import Gaps
 from memory.retrieval_audit.grouping import place_queries
+from memory.retrieval_audit.private_hits import mark_private
 from memory.retrieval_audit.second_look import Look, look_again
 
 ALLOWANCE = Allowance(share=0.5)
@@ -48,10 +50,13 @@ def _review(line: Line) -> None:
     look = _look_at(line)
     is_lowered = look is not None and not look.answers and not line.missed
     if look and (is_lowered or line.missed or look.found_better):
+        line.lead = look.lead
+        mark_private([line])
+        counts = is_lowered and Gaps().shows_one(line)
         for _ in range(TRIES):
             trail = Trail.objects.get(id=line.trail_id)
-            place = place_queries(trail, [line.query])[line.query] if is_lowered else None
-            if file_second_look(trail, line.id, lead=look.lead, lowered_into=place):
+            place = place_queries(trail, [line.query])[line.query] if counts else None
+            if file_second_look(trail, line.id, lead=line.lead, lowered=is_lowered, place=place):
                 return
         Line.objects.filter(id=line.id).update(review_due=True)
     elif not line.missed:

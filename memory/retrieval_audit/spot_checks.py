@@ -12,13 +12,13 @@ from django.db.models import BigIntegerField, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from audit.models.retrieval import AuditedTool, BlindSpot, Hit, Status, Variant
-from audit.retrieval.spots import is_rejected, own_spot, record_check
+from audit.models.retrieval import Ask, AuditedTool, BlindSpot, Hit, Status, Variant
+from audit.retrieval.spots import end_users_misses, is_rejected, own_spot, record_check
 from heartwood.actor import Actor
 from heartwood.errors import NotFound, Unauthenticated
 from heartwood.turns import rows_in_turn
 from heartwood.unicode import normalized
-from memory.access import Access
+from memory.access import Access, for_end_user
 from memory.authentication import access_for_token
 from memory.models import Grant, Note, Token
 from memory.recall.capture import hit_of, lead_of, opened_hit
@@ -29,7 +29,7 @@ from memory.recall.question import Question
 from memory.recall.support import is_doubtful
 from memory.retrieval_audit.allowance import Allowance
 from memory.retrieval_audit.near_notes import came_close
-from memory.retrieval_audit.second_look import look_again
+from memory.retrieval_audit.second_look import BELOW_THE_CUT, look_again
 
 ALLOWANCE = Allowance(share=0.25)
 SPOTS_A_TURN = 100
@@ -39,6 +39,10 @@ RECENT_VARIANTS = 50
 CHECK_ANYWAY_AFTER = timedelta(hours=6)
 
 OTHER_SPACE = "space"
+# With any other reason, a note that would have answered was left out.
+_MERELY_NEAR = ("", BELOW_THE_CUT, Reason.IRRELEVANT, Reason.RANK)
+# Stands for an end user who has no memory.
+_NEWCOMER = UUID(int=0)
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,11 @@ def _recheck(spot: BlindSpot) -> None:
     version: int = spot.version  # type: ignore[attr-defined]
     real = _standing_answers(spot)
     answer = next((_Answer(True, hit) for hit in real.values()), None)
-    for access, variant in islice(_askers(spot, answered=real), ASKERS_A_SPOT):
-        answer = _ask_again(access, variant, spot)
+    for token, access, variant in islice(_askers(spot, answered=real), ASKERS_A_SPOT):
+        if variant.end_user_id:
+            answer = _ask_for_end_users(token, access, variant, spot)
+        else:
+            answer = _ask_again(access, variant, spot)
         if not answer.found:
             break
     if answer is None:
@@ -105,26 +112,62 @@ def _standing_answers(spot: BlindSpot) -> dict[str, Hit]:
     }
 
 
-def _askers(spot: BlindSpot, *, answered: Container[str]) -> Iterator[tuple[Access, Variant]]:
+def _askers(
+    spot: BlindSpot, *, answered: Container[str]
+) -> Iterator[tuple[Token, Access, Variant]]:
     """Each live token's latest query and latest title, with the token's rights as they are now.
 
     A token that has since had a real answer, perhaps with wider settings, is not asked for.
+    Apps come first, since the owner's other agents may be answered by notes that no app reads.
     """
     latest: dict[tuple[UUID, bool], Variant] = {}
     for variant in spot.variants.order_by("-time")[:RECENT_VARIANTS]:
         if str(variant.token_id) not in answered or variant.tool == AuditedTool.OPEN:
             latest.setdefault((variant.token_id, variant.tool == AuditedTool.OPEN), variant)
     tokens = Token.objects.in_bulk({variant.token_id for variant in latest.values()})
-    for variant in latest.values():
-        if token := tokens.get(variant.token_id):
+    for variant in sorted(latest.values(), key=lambda variant: variant.end_user_id is None):
+        token = tokens.get(variant.token_id)
+        if variant.end_user_id and not (token and token.is_live):
+            token = _replacement(variant.end_user_id, spot)
+        if token:
             with suppress(Unauthenticated):
-                yield access_for_token(token, variant.end_user_id), variant
+                yield token, access_for_token(token), variant
 
 
-def _ask_again(access: Access, variant: Variant, spot: BlindSpot) -> _Answer:
-    question = question_from(variant.query, variant.settings)
+def _replacement(end_user_id: UUID, spot: BlindSpot) -> Token | None:
+    """End users belong to the app, so its newest token asks in place of one that has ended."""
+    tokens = Token.objects.filter(
+        app__end_users=end_user_id, owner=spot.trail.owner_id, revoked_at=None
+    )
+    return next((token for token in tokens.order_by("-created_at") if token.is_live), None)
+
+
+def _ask_for_end_users(token: Token, app: Access, variant: Variant, spot: BlindSpot) -> _Answer:
+    """Shared knowledge answers them all. Their own memories do only if each of them is asked."""
+    shared = _ask_again(for_end_user(app, _NEWCOMER, None, None), variant, spot)
+    are_few = spot.end_users <= ASKERS_A_SPOT
+    if shared.found or (shared.lead and not are_few):
+        return shared
+    own = []
+    for ask in _latest_of_each_end_user(spot) if are_few else [variant]:
+        with suppress(Unauthenticated):  # They are erased, or another app's.
+            own.append(_ask_again(access_for_token(token, ask.end_user_id), ask, spot))
+    if are_few and own and all(each.found for each in own):
+        return _Answer(True, None)
+    left_out = (each.lead for each in own if each.lead and each.lead["reason"] not in _MERELY_NEAR)
+    return _Answer(False, shared.lead or next(left_out, None))
+
+
+def _latest_of_each_end_user(spot: BlindSpot) -> Iterator[Ask]:
+    misses = end_users_misses(spot.id)
+    for end_user_id in misses.values_list("end_user_id", flat=True).distinct():
+        yield from misses.filter(end_user_id=end_user_id).order_by("-time")[:1]
+
+
+def _ask_again(access: Access, ask: Ask, spot: BlindSpot) -> _Answer:
+    question = question_from(ask.query, ask.settings)
     try:
-        if variant.tool == AuditedTool.OPEN:
+        if ask.tool == AuditedTool.OPEN:
             answer = _open_again(access, question)
             return (
                 _Answer(False, answer.lead)

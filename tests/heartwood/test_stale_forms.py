@@ -49,7 +49,7 @@ CHANGE_NO_RIGHTS_OR_LABELS = {
     *("inspector", "inspector_lesson", "checks", "run_checks", "delete_check"),
     *("blind_spot_check", "blind_spot_dismiss", "blind_spot_restore", "blind_spot_vouch"),
     *("chain_checkpoint", "chain_export", "chain_row_receipt", "chain_verify"),
-    *("judge_copy", "judge_preview", "audit_clear", "pin_change"),
+    *("judge_copy", "judge_preview", "audit_clear", "audit_end_user", "pin_change"),
     *("note_trash", "note_restore", "notes_trash", "notes_restore"),
     *("mentions", "mentions_ask", "mentions_finish", "mentions_withdraw"),
     *("app", "end_user"),

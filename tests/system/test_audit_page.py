@@ -158,3 +158,41 @@ def test_reads_go_on_while_redis_is_down_and_every_line_arrives_once(live, redis
     assert sorted(str(line.id) for line in Line.objects.all()) == sorted(answered)
     assert sum(tally.calls for tally in DayTally.objects.all()) == 30
     assert BlindSpot.objects.get().misses == 15
+
+
+@pytest.mark.any_database
+def test_an_apps_owner_follows_one_end_user_into_the_inspector(
+    browse, owner, team, shop, run_background
+):
+    names = [f"customer-{number}@example.com" for number in range(4)] + ["x" * 200]
+    for name in names:
+        shop.serving(name).recall(query="What plan am I on?")
+        shop.serving(name).remember_about_user(fact="Is on the Pro plan.")
+        shop.serving(name).recall(query="Do you ship to Peru?")
+        shop.serving(name).recall(query="Pro plan")
+    run_background()
+    page = browse(owner, AUDIT)
+    expect(page.locator(".spot")).to_contain_text("5 end users")
+    expect(page.get_by_text("No memory yet", exact=True)).to_have_count(5)
+    page.locator(".line summary").nth(5).click()
+    screenshot(page, "audit-end-users")
+
+    page.get_by_label("Outcome", exact=True).select_option("answered")
+    expect(page.locator(".line")).to_have_count(5)
+    page.get_by_label("End user’s ID").fill(names[1])
+    page.get_by_role("button", name="Show their calls").click()
+    expect(page.locator(".line")).to_have_count(1)
+    page.wait_for_load_state()
+    page.get_by_label("Outcome", exact=True).select_option("")
+    expect(page.locator(".line")).to_have_count(3)
+    assert "example" not in page.url
+    page.locator(".line summary").first.click()
+    screenshot(page, "audit-one-end-user")
+
+    page.get_by_role("link", name="Open in the inspector").first.click()
+    page.wait_for_url("**/inspector/lines/**")
+    page.get_by_label("Needed: Is on the Pro plan").check()
+    expect(page.get_by_text("A check cannot ask for an end user")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text(f"Asking for {names[1]}")).to_be_visible()
+    screenshot(page, "inspector-end-user")

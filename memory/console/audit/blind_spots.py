@@ -41,12 +41,14 @@ def blind_spots(request: ConsoleRequest) -> HttpResponse:
     pages = Paginator(summaries.spots_in(viewer.trail_id, Status(status)), PAGE_SIZE)
     current = pages.get_page(request.GET.get("page"))
     shown = list(current)
+    titles = Titles(viewer.access, leads_of(shown))
     context = {
         "status": str(status),
         "counts": summaries.spot_counts(viewer.trail_id),
         "page": current,
-        "spots": spot_rows(viewer.access, shown, Titles(viewer.access, leads_of(shown))),
+        "spots": spot_rows(viewer.access, shown, titles),
     }
+    titles.record()
     return render(request, "console/audit/blind_spots.html", context)
 
 
@@ -93,10 +95,15 @@ def check(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
     elif not spot.watched:
         messages.info(request, "No token that asked is still live, so nothing asks again.")
     elif spot.status == Status.OPEN:
+        where = (
+            "a project space that the app reads, and its"
+            if spot.end_users
+            else "the agent's spaces,"
+        )
         messages.warning(
             request,
             "Asking again still misses. Answer the question in its own words, and "
-            "check that the note is within the agent's spaces, clearance and filters.",
+            f"check that the note is within {where} clearance and filters.",
         )
     return redirect("admin:agents_audit")
 
@@ -105,7 +112,7 @@ def check(request: ConsoleRequest, spot_id: UUID) -> HttpResponse:
 def open_spots(request: ConsoleRequest) -> Iterator[home.Attention]:
     spots_open = summaries.spots_in(Viewer(request).trail_id, Status.OPEN)
     worst = spots_open.first()
-    if worst and (variant := worst.variants.order_by("-misses", "time").first()):
+    if worst and (variant := worst.variants.order_by("-misses", "-time").first()):
         count = spots_open.count()
         yield home.Attention(
             title=f"{count:,} blind spot{pluralize(count)}",

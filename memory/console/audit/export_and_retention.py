@@ -22,7 +22,7 @@ from heartwood.console.forms import ChangeForm
 from heartwood.console.requests import ConsoleRequest
 from memory.access import Access
 from memory.console.audit.lines import HITS_SHOWN, chosen_filters, history_for, settings_in_words
-from memory.console.audit.viewer import Titles, Viewer
+from memory.console.audit.viewer import EndUserLink, Titles, Viewer, end_users_named
 
 EXPORT_BATCH = 500
 COLUMNS = [
@@ -34,7 +34,7 @@ COLUMNS = [
         for part in ("note_id", "title", "score", "class")
     ),
     # Programs may read the others by their place.
-    *("support", "outcome"),
+    *("support", "outcome", "app", "end_user"),
 ]
 
 
@@ -78,7 +78,10 @@ def _as_csv(access: Access, selection: History) -> Iterator[str]:
     yield "\ufeff" + _written([COLUMNS])
     for lines in selection.pages(EXPORT_BATCH):
         titles = Titles(access, (hit for line in lines for hit in line.hits[:HITS_SHOWN]))
-        yield _written(_cells(line, titles) for line in lines)
+        end_users = end_users_named(access.actor, (line.end_user_id for line in lines))
+        text = _written(_cells(line, titles, end_users.get(line.end_user_id)) for line in lines)
+        titles.record()
+        yield text
 
 
 def _written(rows: Iterable[Iterable[object]]) -> str:
@@ -87,7 +90,7 @@ def _written(rows: Iterable[Iterable[object]]) -> str:
     return buffer.getvalue()
 
 
-def _cells(line: Line, titles: Titles) -> list[object]:
+def _cells(line: Line, titles: Titles, end_user: EndUserLink | None) -> list[object]:
     hits = [(hit, note) for hit in line.hits[:HITS_SHOWN] if (note := titles.then(hit))]
     query = line.query or (hits[0][1].title if hits else "")
     scope = [line.settings.get(name, "") for name in ("space", "class", "category")]
@@ -95,7 +98,8 @@ def _cells(line: Line, titles: Titles) -> list[object]:
     cells = [line.time.isoformat(), line.id, *map(_as_text, texts), line.evidence, line.count]
     for hit, note in hits:
         cells += [note.id, _as_text(note.title), hit["score"], hit["note_class"]]
-    last = [line.support, line.verdict]
+    whose = (end_user.app, end_user.name) if end_user else ("", "")
+    last = [line.support, line.verdict, *map(_as_text, whose)]
     return [*cells, *[""] * (len(COLUMNS) - len(cells) - len(last)), *last]
 
 

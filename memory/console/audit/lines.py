@@ -13,7 +13,7 @@ from audit.retrieval.history import Cursor, History
 from audit.retrieval.retention import cutoff
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import Invalid
-from memory.console.audit.viewer import NoteLink, Titles, Viewer, url_of
+from memory.console.audit.viewer import EndUserLink, NoteLink, Titles, Viewer, url_of
 from memory.recall.outcomes import Reason, Support
 from memory.retrieval_audit.second_look import BELOW_THE_CUT
 
@@ -46,6 +46,7 @@ class HistoryFilters(forms.Form):
     agent = forms.CharField(required=False)
     days = forms.ChoiceField(label="Period", choices=PERIODS.items(), required=False)
     verdict = forms.ChoiceField(choices=Verdict.choices, required=False)
+    end_user = forms.UUIDField(required=False)
     empty = forms.BooleanField(required=False)  # In older bookmarks.
     cursor = forms.CharField(required=False)
 
@@ -72,12 +73,14 @@ def history_for(viewer: Viewer, filters: dict[str, Any]) -> History:
         tool=filters["tool"],
         agent_name=filters["agent"],
         verdict=filters["verdict"],
+        end_user_id=filters["end_user"],
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class LineRow:
     line: Line
+    end_user: EndUserLink | None
     icon: str
     tool: str
     heading: str
@@ -101,7 +104,7 @@ def hits_shown(line: Line) -> Iterator[Hit]:
         yield line.lead
 
 
-def line_row(line: Line, titles: Titles) -> LineRow:
+def line_row(line: Line, titles: Titles, end_user: EndUserLink | None) -> LineRow:
     hits = [(hit, note) for hit in hits_shown(line) if (note := titles.then(hit))]
     tool, given = AuditedTool(line.tool), line.settings
     heading, labels = line.query, [given.get("class"), given.get("category")]
@@ -110,8 +113,10 @@ def line_row(line: Line, titles: Titles) -> LineRow:
         hit, opened = hits[0]
         heading, labels = opened.title, [hit["note_class"]]
     outcome, tone = _outcome(line)
+    can_replay = heading and (end_user or not line.end_user_id)
     return LineRow(
         line=line,
+        end_user=end_user,
         icon=ICONS[tool],
         tool=tool.label,
         heading=heading,
@@ -123,7 +128,7 @@ def line_row(line: Line, titles: Titles) -> LineRow:
         unshown=max(line.count - HITS_SHOWN, 0),
         findings=_findings(line),
         settings=settings_in_words(given),
-        inspector_url=url_of("inspect_line", line.id) if heading else "",
+        inspector_url=url_of("inspect_line", line.id) if can_replay else "",
         receipt_url="" if tool is AuditedTool.OPEN else url_of("receipt", line.id),
     )
 
@@ -142,14 +147,19 @@ def _hit_parts(hit: Hit, note: NoteLink) -> tuple[str, ...]:
 
 def _findings(line: Line) -> str:
     told = f"Evidence {line.evidence}" + (f", support {line.support}" if line.support else "")
-    is_lowered = line.missed and line.support == Support.STRONG
-    return f"{told}, but on a second look nothing seems to answer" if is_lowered else told
+    if line.missed and line.support == Support.STRONG:
+        told += ", but on a second look nothing seems to answer"
+    if line.missed and line.by_newcomer:
+        told += ". They had no memory yet" + ("" if line.spot_id else ". It is no blind spot")
+    return told
 
 
 def _outcome(line: Line) -> tuple[str, str]:
     results = "1 result" if line.count == 1 else f"{line.count} results"
     if not line.missed:
         return results, ""
+    if line.by_newcomer and not line.spot_id:
+        return "No memory yet", ""
     if line.verdict != Verdict.EMPTY:
         return f"{results}, {line.verdict}", "amber"
     return (f"{line.count} closest" if line.count else results), "amber"

@@ -18,6 +18,7 @@ from audit.retrieval.spots import own_spot
 from audit.retrieval.trails import captures_of, trails_of
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import NotFound
+from memory.access import apps_of
 from memory.console.audit.chart import chart_of
 from memory.console.audit.lines import (
     PAGE_SIZE,
@@ -28,7 +29,7 @@ from memory.console.audit.lines import (
     line_row,
 )
 from memory.console.audit.spot_rows import leads_of, spot_rows
-from memory.console.audit.viewer import Titles, Viewer
+from memory.console.audit.viewer import Titles, Viewer, end_users_named
 from memory.console.pins import pin_action
 from memory.pins.visibility import pinned_among
 
@@ -50,7 +51,9 @@ def audit(request: ConsoleRequest) -> HttpResponse:
     lines, older = history_for(viewer, filters).page(PAGE_SIZE, filters["cursor"])
     hits = [hit for line in lines for hit in hits_shown(line)]
     if request.htmx.target in ("lines", "older"):
-        history = _history(filters, lines, older, Titles(viewer.access, hits))
+        titles = Titles(viewer.access, hits)
+        history = _history(request, filters, lines, older, titles)
+        titles.record()
         return render(request, "console/audit/lines.html", history)
 
     trail_id = viewer.trail_id
@@ -61,12 +64,13 @@ def audit(request: ConsoleRequest) -> HttpResponse:
     fetched = summaries.frequent_notes(trail_id, NOTES_READ)
     titles = Titles(viewer.access, [*hits, *leads_of(spots)], fetched)
     rows = spot_rows(viewer.access, spots, titles)
-    context = _history(filters, lines, older, titles) | {
+    context = _history(request, filters, lines, older, titles) | {
         "viewer": viewer,
         "tools": [("", "All"), *AuditedTool.choices],
         "verdicts": Verdict.choices,
         "periods": PERIODS.items(),
         "agents": summaries.agent_names(trail_id),
+        "apps": list(apps_of(request.actor).order_by("name")),
         "chart": chart_of(summaries.recent_days(trail_id, min(CHART_DAYS, viewer.retention_days))),
         "counts": summaries.spot_counts(trail_id),
         "open_spots": [row for row in rows if row.spot.status == Status.OPEN],
@@ -76,18 +80,26 @@ def audit(request: ConsoleRequest) -> HttpResponse:
         "is_behind": captures_of(request.actor).filter(time__lt=timezone.now() - LATE).exists(),
         "just_fixed": _just_fixed(request),
     }
+    titles.record()
     return render(request, "console/audit/page.html", context)
 
 
 def _history(
-    filters: dict[str, Any], lines: list[Line], older: Cursor | None, titles: Titles
+    request: ConsoleRequest,
+    filters: dict[str, Any],
+    lines: list[Line],
+    older: Cursor | None,
+    titles: Titles,
 ) -> dict[str, Any]:
     chosen = {name: value for name, value in filters.items() if value and name != "cursor"}
+    wanted = filters["end_user"]
+    end_users = end_users_named(request.actor, [wanted, *(line.end_user_id for line in lines)])
     return {
         "filters": filters,
+        "end_user": end_users.get(wanted),
         "export_query": urlencode(chosen),
         "is_filtered": any(filters.values()),
-        "rows": [line_row(line, titles) for line in lines],
+        "rows": [line_row(line, titles, end_users.get(line.end_user_id)) for line in lines],
         "older": str(older) if older else "",
     }
 

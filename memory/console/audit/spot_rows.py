@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from uuid import UUID
 
@@ -43,7 +43,10 @@ _CAUSES: dict[str, Cause] = {
 
 @dataclass(frozen=True, kw_only=True)
 class SpotRow:
-    """`note` explains an open spot, and resolved a resolved one. `draft` fills in a new note."""
+    """`note` explains an open spot, and resolved a resolved one. `draft` fills in a new note.
+
+    If no shared note can reach the end users who asked, `obstacle` says why.
+    """
 
     spot: BlindSpot
     heading: str
@@ -55,13 +58,18 @@ class SpotRow:
     note: NoteLink | None
     detail: str
     draft: list[tuple[str, str]]
+    obstacle: str
 
 
 @dataclass
 class _Reach:
-    """For a token that is limited to some spaces, `home` is one that its owner may write to."""
+    """For a token that is limited to some spaces, `home` is one that its owner may write to.
+
+    `projects` are those that it reads and its owner may write to.
+    """
 
     home: str = ""
+    projects: list[str] = field(default_factory=list)
     only_public: bool = False
 
 
@@ -71,6 +79,11 @@ def leads_of(spots: Sequence[BlindSpot]) -> Iterator[Hit]:
 
 def spot_rows(access: Access, spots: Sequence[BlindSpot], titles: Titles) -> list[SpotRow]:
     variants = top_variants([spot.id for spot in spots], VARIANTS_READ)
+    for spot in spots:
+        # The owner's other agents may have asked more often, but the fix must reach the app.
+        if spot.end_users and not any(each.end_user_id for each in variants.get(spot.id, ())):
+            for variant in spot.variants.filter(end_user_id__isnull=False).defer("vector")[:1]:
+                variants[spot.id].append(variant)
     token_ids = {each.token_id for group in variants.values() for each in group}
     reach = _reach(access, token_ids)
     # A spot has no variants if it was cleared a moment ago.
@@ -87,6 +100,10 @@ def _row(
     heading, *others = [query for query, _ in asked.most_common(WORDINGS_SHOWN)]
     note = titles.now(spot.lead["note_id"]) if spot.lead and titles.may_show(spot.lead) else None
     lead = spot.lead if note else None
+    draft, obstacle = _draft(heading, variants, reach), ""
+    if draft and (theirs := [each for each in variants if each.end_user_id]):
+        project, obstacle = _project_for(theirs[-1], reach)
+        draft = [] if obstacle else list((dict(draft) | {"space": project}).items())
     return SpotRow(
         spot=spot,
         heading=heading,
@@ -97,7 +114,8 @@ def _row(
         cause=_cause(lead).value,
         note=note,
         detail=lead["detail"] if lead else "",
-        draft=_draft(heading, variants, reach),
+        draft=draft,
+        obstacle=obstacle,
     )
 
 
@@ -135,12 +153,27 @@ def _draft(
     return [(name, value) for name, value in fields.items() if value]
 
 
+def _project_for(variant: Variant, reach: dict[UUID, _Reach]) -> tuple[str, str]:
+    """Where a note would reach every end user who asks like this, or else why it nowhere would."""
+    asked = variant.settings.get("space")
+    if asked == PERSONAL:
+        return "", "The app asked only in the end user’s own space, which no shared note reaches."
+    projects = reach.get(variant.token_id, _Reach()).projects
+    if project := next((each for each in projects if asked in (None, each)), ""):
+        return project, ""
+    return "", "The app looked in no project space that you may write to."
+
+
 def _reach(access: Access, token_ids: set[UUID]) -> dict[UUID, _Reach]:
     writable = {space.id: space.slug for space in access.spaces if space.can_write}
-    tokens = Token.objects.filter(id__in=token_ids).values_list("id", "clearance", "spaces")
+    tokens = Token.objects.filter(id__in=token_ids).values_list(
+        "id", "clearance", "all_spaces", "spaces"
+    )
+    projects = {space_id: slug for space_id, slug in writable.items() if slug != PERSONAL}
     reach: dict[UUID, _Reach] = {}
-    for token_id, clearance, space_id in tokens:
+    for token_id, clearance, all_spaces, space_id in tokens:
         its = reach.setdefault(token_id, _Reach(only_public=clearance == Level.PUBLIC))
         if space_id in writable and its.home != PERSONAL:
             its.home = writable[space_id]
+        its.projects += [slug for id_, slug in projects.items() if all_spaces or id_ == space_id]
     return reach

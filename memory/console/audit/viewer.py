@@ -1,4 +1,4 @@
-"""Whose audit is being looked at, and the titles that they may see today."""
+"""Whose audit is being looked at, and the titles and end users that they may see today."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,8 +12,10 @@ from django.urls import reverse
 from audit.models.retrieval import Hit
 from audit.retrieval.retention import retention_days
 from audit.retrieval.trails import trails_of
+from heartwood.actor import Actor
 from heartwood.console.requests import ConsoleRequest
-from memory.access import Access, OpenSpace, access_for_member
+from memory.access import Access, access_for_member, end_users_of, with_own_end_users
+from memory.notes.end_user_titles import record_titles_shown
 
 # No trail has this ID, so a member without one sees every panel empty.
 NO_TRAIL = 0
@@ -51,10 +53,28 @@ def _url_around_id(page_name: str) -> tuple[str, str, str]:
 
 
 @dataclass(frozen=True)
+class EndUserLink:
+    id: UUID
+    name: str
+    app: str
+
+    @property
+    def url(self) -> str:
+        return url_of("end_user", self.id)
+
+
+def end_users_named(actor: Actor, ids: Iterable[UUID | None]) -> dict[UUID | None, EndUserLink]:
+    """One who is erased, or whose app was handed to someone else, is simply absent."""
+    found = end_users_of(actor).filter(id__in=set(filter(None, ids)))
+    return {row[0]: EndUserLink(*row) for row in found.values_list("id", "name", "app__name")}
+
+
+@dataclass(frozen=True)
 class NoteLink:
     id: UUID
     title: str
-    space: OpenSpace
+    can_edit: bool
+    end_user_id: UUID | None
 
     @property
     def url(self) -> str:
@@ -62,34 +82,52 @@ class NoteLink:
 
 
 class Titles:
-    """Looks notes up in one query. One that is forbidden, trashed or erased is simply absent."""
+    """Looks notes up in one query. One that is forbidden, trashed or erased is simply absent.
+
+    Call `record` before sending what was made with it.
+    """
 
     def __init__(self, access: Access, hits: Iterable[Hit], note_ids: Iterable[UUID] = ()) -> None:
         hits = list(hits)
         numbers = {hit["revision"] for hit in hits}
         successor_ids = {hit["successor_id"] for hit in hits if "successor_id" in hit}
-        revisions = access.revisions().filter(
-            Q(id=F("note__current")) | Q(number__in=numbers),
-            note__trashed_at=None,
-            note_id__in={*(hit["note_id"] for hit in hits), *successor_ids, *note_ids},
+        revisions = (
+            with_own_end_users(access)
+            .revisions()
+            .filter(
+                Q(id=F("note__current")) | Q(number__in=numbers),
+                note__trashed_at=None,
+                note_id__in={*(hit["note_id"] for hit in hits), *successor_ids, *note_ids},
+            )
         )
         self._current: dict[str, NoteLink] = {}
         self._earlier: dict[tuple[str, int], NoteLink] = {}
-        for number, note_id, title, space_id in sorted(
-            revisions.values_list("number", "note_id", "title", "note__space_id")
+        self._actor, writable = access.actor, access.writable_ids()
+        self._shown: dict[UUID, UUID] = {}
+        columns = ("number", "note_id", "title", "note__space_id", "note__space__end_user_id")
+        for number, note_id, title, space_id, end_user_id in sorted(
+            revisions.values_list(*columns)
         ):
-            link = NoteLink(note_id, title, access.space_by_id(space_id))
+            link = NoteLink(note_id, title, space_id in writable, end_user_id)
             self._current[str(note_id)] = self._earlier[str(note_id), number] = link
 
     def now(self, note_id: UUID | str) -> NoteLink | None:
-        return self._current.get(str(note_id))
+        link = self._current.get(str(note_id))
+        if link and link.end_user_id:
+            self._shown[link.id] = link.end_user_id
+        return link
 
     def may_show(self, hit: Hit) -> bool:
         """Even the word "superseded" would hint at a successor that may no longer be read."""
-        return all(map(self.now, (hit["note_id"], hit.get("successor_id", hit["note_id"]))))
+        return {hit["note_id"], hit.get("successor_id", hit["note_id"])} <= self._current.keys()
 
     def then(self, hit: Hit) -> NoteLink | None:
         """Under the title that the agent saw, if that revision may be read too."""
         if not self.may_show(hit):
             return None
-        return self._earlier.get((hit["note_id"], hit["revision"])) or self.now(hit["note_id"])
+        current = self.now(hit["note_id"])
+        return self._earlier.get((hit["note_id"], hit["revision"]), current)
+
+    def record(self) -> None:
+        """To be shown the title of an end user's note is a read of their memory."""
+        record_titles_shown(actor=self._actor, shown=self._shown)
