@@ -8,9 +8,10 @@ from django.db.models import Q, QuerySet
 
 from heartwood.actor import Actor, ActorKind
 from heartwood.errors import Forbidden, Invalid, NotFound
+from heartwood.models import User
 from heartwood.unicode import normalized
 from memory.access import access_for_person
-from memory.models import PERSONAL, Note, Proposal, ProposalTarget, Revision, Space
+from memory.models import IS_PROJECT, PERSONAL, Note, Proposal, ProposalTarget, Revision, Space
 from memory.text.bodies import unstorable
 
 Selector = Literal["note", "subject", "space", "user"]
@@ -89,11 +90,13 @@ def find_target(*, actor: Actor, selector: Selector, value: str) -> Target:
 def _note(actor: Actor, spaces: QuerySet[Space], value: str) -> Target:
     """One ID, or several with spaces between them."""
     try:
-        target = Target(
-            selector="note", spaces=spaces, note_ids=frozenset(map(UUID, value.split()))
-        )
+        note_ids = frozenset(map(UUID, value.split()))
     except ValueError:
         raise Invalid.about("note", "That is not a note's ID.") from None
+    # One by one, or SQLite would walk through the spaces of all the organization's end users.
+    holding = set(Note.objects.filter(id__in=note_ids).values_list("space_id", flat=True))
+    allowed = [space_id for space_id in holding if spaces.filter(id=space_id).exists()]
+    target = Target(selector="note", spaces=Space.objects.filter(id__in=allowed), note_ids=note_ids)
     notes = target.notes()
     if not actor.is_admin:
         notes = notes.filter(access_for_person(actor).readable())
@@ -105,14 +108,14 @@ def _note(actor: Actor, spaces: QuerySet[Space], value: str) -> Target:
 def _space(spaces: QuerySet[Space], slug: str) -> Target:
     if slug == PERSONAL:
         raise Invalid.about("space", "Each member has a personal space. Erase by user instead.")
-    if not (spaces := spaces.filter(slug=slug)).exists():
+    if not (spaces := spaces.filter(IS_PROJECT, slug=slug)).exists():
         raise NotFound.about("space", f"There is no space {slug!r}.")
     return Target(selector="space", spaces=spaces)
 
 
 def _user(spaces: QuerySet[Space], username: str) -> Target:
     """Found by their personal space, which outlasts their membership."""
-    personal = spaces.filter(owner__username__iexact=username)
+    personal = spaces.filter(owner__in=User.objects.filter(username__iexact=username))
     if (user_id := personal.values_list("owner_id", flat=True).first()) is None:
         raise NotFound.about("user", f"There is no member {username!r} whose data you may erase.")
     return Target(selector="user", spaces=personal, user_id=user_id)

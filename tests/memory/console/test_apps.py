@@ -164,7 +164,11 @@ def test_no_page_does_more_work_for_more_end_users(org_admin, owner, team):
         f"{url('app', app.id)}?{console.get(url('app', app.id)).context['older']}",
         url("member", owner.membership.id),
         url("space", team.id),
-        url("note", note_id),
+        *(url(page, note_id) for page in ("note", "note_erase")),
+        *(
+            console.post(url("erase"), {"by": by, by: value}).context["reload_as"]
+            for by, value in [("user", "owner"), ("space", "team")]
+        ),
     ]
 
     def steps_of(page):
