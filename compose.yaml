@@ -7,6 +7,8 @@ x-environment: &environment
   HEARTWOOD_PUBLIC_URL: https://${HEARTWOOD_HOST:?Set it in .env}
   # Only the proxy publishes a port, so every request comes through it.
   HEARTWOOD_TRUSTED_PROXIES: "*"
+  # The servers have no way out to fetch a client's document, so OAuth clients register instead.
+  HEARTWOOD_OAUTH_CLIENT_HOSTS: "off"
 
 x-heartwood: &heartwood
   build: .

@@ -8,7 +8,7 @@ django.setup(set_prefix=False)
 
 # Applications served beside Django, by path.
 MOUNTS = {"/mcp": "memory.mcp.endpoint.Endpoint"}
-ORGANIZATION_OF_A_TOKEN = "memory.authentication.organization_of"
+ORGANIZATION_OF_A_TOKEN = "memory.oauth.bearer.organization_of"
 
 application = import_string("heartwood.server.application.Application")(
     {path: import_string(factory)() for path, factory in MOUNTS.items()},

@@ -1,6 +1,7 @@
 """Typed readers for environment variables. A bad value is refused by name, never guessed at."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -25,6 +26,16 @@ def text(name: str, default: str = "") -> str:
 
 def items(name: str) -> list[str]:
     return [item.strip() for item in text(name).split(",") if item.strip()]
+
+
+def host_patterns(name: str) -> list[str]:
+    """Patterns as in Django's ALLOWED_HOSTS. Unset means any host, and `off` none."""
+    patterns = [item.lower() for item in items(name)] or ["*"]
+    if not all(re.fullmatch(r"\*|[a-z0-9.-]+", pattern) for pattern in patterns):
+        raise ImproperlyConfigured(f"{name} must be off, or host names with commas.")
+    if (word := ",".join(patterns)) in SWITCH_WORDS:
+        return ["*"] if SWITCH_WORDS[word] else []
+    return patterns
 
 
 def folder(name: str, default: Path) -> Path:

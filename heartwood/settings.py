@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 from csp.constants import NONE, SELF
+from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 from platformdirs import user_data_path
@@ -82,6 +83,8 @@ SILENCED_SYSTEM_CHECKS = [
     *("security.W004", "security.W008", "security.W012", "security.W016"),
     # Whether HSTS covers subdomains, and is preloaded, is for the domain's owner to say.
     *("security.W005", "security.W021"),
+    # It objects to http redirects, which memory/oauth/clients.py allows only on loopback.
+    "oauth2_provider.W008",
 ]
 
 INSTALLED_APPS = [
@@ -100,6 +103,7 @@ INSTALLED_APPS = [
     "allauth.socialaccount",
     "axes",
     "django_htmx",
+    "oauth2_provider",
     "rest_framework",
 ]
 
@@ -138,6 +142,48 @@ SPECTACULAR_SETTINGS = {
     "PREPROCESSING_HOOKS": ["memory.api.admin.schema.without_admin_routes"],
     "POSTPROCESSING_HOOKS": [],
 }
+
+# OAuth for /mcp
+
+OAUTH_CLIENT_HOSTS = env.host_patterns("HEARTWOOD_OAUTH_CLIENT_HOSTS")
+OAUTH2_PROVIDER = {
+    "OAUTH2_BACKEND_CLASS": "memory.oauth.protocol.Backend",
+    "OAUTH2_SERVER_CLASS": "memory.oauth.protocol.Server",
+    "OAUTH2_VALIDATOR_CLASS": "memory.oauth.protocol.Validator",
+    "ACCESS_TOKEN_GENERATOR": "memory.oauth.secrets.new_access_token",
+    "REFRESH_TOKEN_GENERATOR": "memory.oauth.secrets.new_refresh_token",
+    "CLIENT_SECRET_HASHER": "client_secret",
+    # A browser may ask before it hands the code to another program.
+    "AUTHORIZATION_CODE_EXPIRE_SECONDS": 300,
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": 90 * 24 * 3600,
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
+    "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", "cursor", "vscode", "vscode-insiders"],
+    "ALLOW_LOCALHOST_LOOPBACK": True,
+    "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
+    "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": [
+        *("none", "client_secret_basic", "client_secret_post")
+    ],
+    "OAUTH2_PROTECTED_RESOURCE_NAME": "Heartwood",
+    "DCR_ENABLED": True,
+    "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
+    "CIMD_ENABLED": bool(OAUTH_CLIENT_HOSTS),
+    "CIMD_ALLOWED_HOSTS": OAUTH_CLIENT_HOSTS,
+    "CIMD_METADATA_FETCHER": "memory.oauth.documents.Fetcher",
+    "CIMD_REGISTRATION_PERMISSION_CLASSES": ["memory.oauth.documents.MayFetch"],
+    "CIMD_MAX_CONCURRENT_FETCHES": 4,
+    **{
+        f"COMPLIANT_BCP_RFC9700_{rule}": True
+        for rule in (
+            *("IMPLICIT_GRANT", "PASSWORD_GRANT", "PKCE_METHOD", "AUTHZ_RESPONSE_ISS"),
+            *("ACCESS_TOKEN_TRANSPORT", "TOKEN_STORAGE"),
+        )
+    },
+}
+# The library's defaults. A migration that refers to these models needs them spelled out.
+OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"
+OAUTH2_PROVIDER_GRANT_MODEL = "oauth2_provider.Grant"
+PASSWORD_HASHERS = [*global_settings.PASSWORD_HASHERS, "memory.oauth.secrets.ClientSecretHasher"]
 
 # The console
 

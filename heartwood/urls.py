@@ -37,5 +37,6 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),
     path("api/v1/", include("memory.urls")),
+    path("", include("memory.oauth.urls")),
     path("console/", admin.site.urls),
 ]

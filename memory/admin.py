@@ -47,7 +47,8 @@ class TokenAdmin(ScopedModelAdmin[Token]):
     search_help_text = "Find an agent"
 
     def scope(self, request: ConsoleRequest) -> QuerySet[Token]:
-        return own_tokens(request).order_by(F("revoked_at").desc(nulls_first=True), "name")
+        tokens = own_tokens(request).select_related("oauth")
+        return tokens.order_by(F("revoked_at").desc(nulls_first=True), "name")
 
     @admin.display(ordering="name")
     def agent(self, token: Token) -> str:

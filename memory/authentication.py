@@ -1,7 +1,7 @@
 """Turns a token into an `Access`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -35,17 +35,23 @@ def access_for_token(token: Token, end_user_id: UUID | None = None) -> Access:
     return for_end_user(access, end_user_id, *row)
 
 
-def authenticate(authorization: str, end_users: Sequence[str] = ()) -> Access:
+def authenticate(
+    authorization: str,
+    end_users: Sequence[str] = (),
+    *,
+    digest_of: Callable[[str], str] = Token.digest_of,
+) -> Access:
     """Turn an Authorization header, and every end user header, into rights.
 
-    It notes that the token was used.
+    It notes that the token was used. /mcp has its own `digest_of`, which also leads from OAuth's
+    access tokens to their agents.
     """
     scheme, _, secret = authorization.strip().partition(" ")
     if scheme.lower() != "bearer" or not secret:
         raise Unauthenticated("Send a token in the header 'Authorization: Bearer <token>'.")
     if secret.strip().startswith(AdminKey.SECRET_PREFIX):
         raise Unauthenticated("An admin key works only under /api/v1/admin/. Use an agent's token.")
-    digest = Token.digest_of(secret.strip())
+    digest = digest_of(secret.strip())
     access, last_used_at = _look_up(digest)
     now = timezone.now()
     if last_used_at is None or now - last_used_at > LAST_USED_PRECISION:

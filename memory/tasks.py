@@ -16,6 +16,7 @@ from memory.index.upgrading import upgrade_passages
 from memory.index.vectors import EMBEDDING_THREADS
 from memory.inspector.checks import run_stale_checks
 from memory.models import Upload
+from memory.oauth.expiry import expire
 from memory.recall.explanations import delete_expired
 from memory.retrieval_audit.allowance import Allowance
 from memory.retrieval_audit.filing import file_batch
@@ -96,6 +97,11 @@ def expire_idle_end_users() -> object:
 @background.sweep("memory.expire_uploads", every=300)
 def expire_uploads() -> None:
     Upload.objects.filter(created_at__lte=timezone.now() - Upload.LIFETIME).delete()
+
+
+@background.sweep("memory.expire_oauth", every=300)
+def expire_oauth() -> None:
+    expire()
 
 
 @background.sweep("memory.scrub_erased_bytes", every=30)

@@ -48,6 +48,16 @@ def check_mcp(command, variables):
     assert "allergic to peanuts" in json.loads(reply)["result"]["content"][0]["text"]
 
 
+def check_oauth(url):
+    with httpx2.Client(timeout=120, trust_env=False) as http:
+        challenge = http.post(f"{url}/mcp").headers["WWW-Authenticate"]
+        resource = http.get(re.search('resource_metadata="(.+?)"', challenge)[1]).json()
+        assert resource["resource"] == f"{url}/mcp"
+        server = http.get(f"{url}/.well-known/oauth-authorization-server").json()
+        client = {"redirect_uris": ["http://127.0.0.1/callback"]}
+        assert http.post(server["registration_endpoint"], json=client).status_code == 201
+
+
 def check_console(url, username, password):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=FLAGS)
@@ -91,6 +101,7 @@ def main(environment, folder):
         told = dict(re.findall(r"^(Username|Password|Token): +(\S+)", server.output, re.MULTILINE))
         check_api(url, told["Token"])
         check_mcp(command, variables | {"HEARTWOOD_URL": url, "HEARTWOOD_TOKEN": told["Token"]})
+        check_oauth(url)
         check_console(url, told["Username"], told["Password"])
         assert "Traceback" not in server.output, server.output
     finally:

@@ -33,6 +33,7 @@ def create_token(
     space_slugs: Sequence[str] = (),
     expires_at: datetime | None = None,
     app_name: str | None = None,
+    oauth_client_id: str = "",
 ) -> tuple[Token, str]:
     """Return the token and its secret, which is not stored and cannot be shown again."""
     if actor.kind is not ActorKind.OPERATOR and not _is_person(
@@ -79,6 +80,7 @@ def create_token(
             "space_ids": sorted(map(str, space_ids)) or None,
             "expires_at": expires_at.isoformat() if expires_at else None,
             **({"app_id": str(app.id)} if app else {}),
+            **({"oauth_client_id": oauth_client_id} if oauth_client_id else {}),
         },
     )
     return token, secret
@@ -104,8 +106,9 @@ def rename_token(*, actor: Actor, token: Token, name: str, seen: Seen = ANYTHING
 
 
 @transaction.atomic
-def revoke_token(*, actor: Actor, token: Token, seen: Seen = ANYTHING) -> None:
-    if not _is_person(actor, token.organization_id, token.owner_id):
+def revoke_token(*, actor: Actor, token: Token, seen: Seen = ANYTHING, reason: str = "") -> None:
+    is_the_server = actor == Actor.system(token.organization_id)
+    if not (is_the_server or _is_person(actor, token.organization_id, token.owner_id)):
         actor.require_admin_of(token.organization_id)
     lock_organization(token.organization_id)
     token.refresh_from_db()
@@ -114,7 +117,8 @@ def revoke_token(*, actor: Actor, token: Token, seen: Seen = ANYTHING) -> None:
     _require_name(seen, token)
     token.revoked_at = timezone.now()
     token.save(update_fields=["revoked_at"])
-    chain.append(events.TOKEN_REVOKED, actor=actor, data=_identify(token))
+    data = _identify(token) | ({"reason": str(reason)} if reason else {})
+    chain.append(events.TOKEN_REVOKED, actor=actor, data=data)
 
 
 def _require_name(seen: Seen, token: Token) -> None:

@@ -25,6 +25,7 @@ from heartwood.console.forms import ChangeForm, LevelField
 from heartwood.console.pages import find
 from heartwood.console.requests import ConsoleRequest, came_from
 from heartwood.errors import Unauthenticated
+from heartwood.models import Membership
 from memory.access import access_for_member
 from memory.accounts import tokens
 from memory.accounts.names import MAX_NAME
@@ -33,6 +34,8 @@ from memory.console.actions import agent_actions
 from memory.console.apps.setups import app_setups
 from memory.console.clients import Setup, bridge_command, setups
 from memory.models import PERSONAL, Scope, Token
+from memory.oauth import connections
+from memory.oauth.resource import PATH
 
 WEEK = timedelta(days=7)
 TOKEN_STAND_IN = "YOUR_TOKEN"
@@ -84,15 +87,16 @@ class TokenForm(NameForm):
         help_text="With none ticked it uses all your spaces, including those you join later.",
     )
 
-    def __init__(self, request: ConsoleRequest) -> None:
-        own_clearance = request.actor.clearance
+    def __init__(self, request: ConsoleRequest, membership: Membership | None = None) -> None:
+        membership = membership or request.membership
+        own_clearance = Level(membership.clearance)
         super().__init__(
             request.POST or None, initial={"clearance": min(Level.INTERNAL, own_clearance)}
         )
         fields: dict[str, Any] = self.fields
         fields["name"].widget.attrs["autofocus"] = True
         fields["clearance"].choices = Level.choices[: own_clearance + 1]
-        spaces = access_for_member(request.membership).spaces
+        spaces = access_for_member(membership).spaces
         fields["spaces"].choices = [(space.slug, space.slug) for space in spaces]
 
     def reach(self) -> dict[str, Any]:
@@ -150,6 +154,10 @@ def _setups(token: Token, secret: str) -> list[Setup]:
     return setups(url=url, token=secret, bridge=bridge_command(url))
 
 
+def _oauth_url(request: ConsoleRequest) -> str | None:
+    return settings.PUBLIC_URL + PATH if connections.is_on(request.organization.id) else None
+
+
 def new_agent(request: ConsoleRequest) -> HttpResponse:
     form = (AppTokenForm if "app" in request.GET else TokenForm)(request)
     if form.is_valid():
@@ -173,7 +181,8 @@ def new_agent(request: ConsoleRequest) -> HttpResponse:
                 "shared": token.app_id and shared_by([token]),
             }
             return render(request, "console/agents/created.html", context)
-    return render(request, "console/agents/new.html", {"form": form})
+    context = {"form": form, "oauth_url": _oauth_url(request)}
+    return render(request, "console/agents/new.html", context)
 
 
 def agent(request: ConsoleRequest, token_id: UUID) -> HttpResponse:

@@ -20,6 +20,7 @@ from heartwood.server.pool import run_in_pool
 from memory.api.views import parse_json
 from memory.authentication import END_USER_HEADER, authenticate
 from memory.mcp.catalog import listings
+from memory.mcp.challenge import Caller, InsufficientScope
 from memory.mcp.server import server_for
 from memory.tools.metering import NO_TOOL, Meter
 from memory.tools.tool import database_faults_as_unavailable
@@ -39,7 +40,7 @@ class Endpoint:
         yield
 
     async def __call__(self, scope: Scope, body: IO[bytes], receive: Receive, send: Send) -> None:
-        respond, envelope = await self._run(self._admit, Headers(scope=scope), body)
+        respond, envelope = await self._run(self._admit, scope, body)
         unread = [{"type": "http.request", "body": envelope}]
 
         async def receive_envelope() -> Message:
@@ -52,21 +53,28 @@ class Endpoint:
 
         await respond(scope, receive_envelope, send_uncached)
 
-    def _admit(self, headers: Headers, body: IO[bytes]) -> tuple[ASGIApp, bytes]:
+    def _admit(self, scope: Scope, body: IO[bytes]) -> tuple[ASGIApp, bytes]:
         """What answers this request, and the body that it is to read."""
-        meter = Meter()
+        meter, headers = Meter(), Headers(scope=scope)
+        caller = Caller.of(scope.get("scheme", "http"), headers)
+
+        def refuse(refusal: Refusal) -> tuple[ASGIApp, bytes]:
+            meter.stop(NO_TOOL, refusal.status)
+            return JSONResponse(refusal.as_json(), refusal.status, caller.headers_for(refusal)), b""
+
         try:
             _refuse_foreign_origin(headers)
             with database_faults_as_unavailable():
-                access = authenticate(
-                    headers.get("authorization", ""), headers.getlist(END_USER_HEADER)
-                )
+                end_users = headers.getlist(END_USER_HEADER)
+                access = authenticate(caller.authorization, end_users, digest_of=caller.digest_of)
         except Refusal as refusal:
-            meter.stop(NO_TOOL, refusal.status)
-            return JSONResponse(refusal.as_json(), refusal.status, refusal.headers()), b""
+            return refuse(refusal)
         try:
             message = parse_json(body.read())
+            caller.require_scope(access, message)
             envelope, arguments = _lift_arguments(message)
+        except InsufficientScope as refusal:
+            return refuse(refusal)
         except Refusal as refusal:
             return _protocol_error(PARSE_ERROR, refusal), b""
         if isinstance(message, list):

@@ -23,6 +23,7 @@ from memory.models.erasure import MentionReview
 from memory.models.imports import Import, ImportChange, Upload, UploadedFile
 from memory.models.inspector import CheckState, Explanation, NeededNote, RecallCheck
 from memory.models.notes import Concern, Content, Kind, Note, NoteClass, Passage, Revision
+from memory.models.oauth import OAuthConnection, OAuthPolicy
 from memory.models.pins import MAX_SET_NAME_CHARS, Pin
 from memory.models.review import MAX_REASON_CHARS, Proposal, ProposalTarget
 from memory.models.tracing import UNRECORDED, Delivery, DeliveryIndex, UndoneWrite
@@ -57,6 +58,8 @@ __all__ = [
     "NeededNote",
     "Note",
     "NoteClass",
+    "OAuthConnection",
+    "OAuthPolicy",
     "Passage",
     "PendingScrub",
     "Pin",

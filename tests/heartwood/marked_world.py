@@ -18,6 +18,7 @@ from memory.notes.settling import Keep, settle_conflict
 from memory.pins.layout import pin_note
 from memory.recall.question import Filters, Question
 from tests.support.end_users import end_user_of, looking_after
+from tests.support.oauth import OAuthClient
 from tests.support.people import Person
 from tests.support.uploads import preview, upload
 
@@ -82,6 +83,8 @@ class MarkedWorld:
             supersedes=[shared["note_id"]],
         )
         owner.agent().create_note(**note("mkmembers", space="team"))
+
+        OAuthClient.register(client_name=marked("mkagent", "client")).connect(owner)
 
         older, newer = self._conflict(agent, "mkpersonal", space="personal")
         self._conflict(agent, "mkclassified", space="team", classification="restricted")

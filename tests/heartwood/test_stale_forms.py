@@ -34,9 +34,11 @@ from memory.accounts.tokens import rename_token
 from memory.inspector.checks import save_check
 from memory.models import ReviewMode, Scope
 from memory.notes.changes import Change, edit_note
+from memory.oauth.connections import set_policy as set_oauth
 from memory.recall.question import Question
 from tests.support.end_users import end_user_of
 from tests.support.forms import OpenForm
+from tests.support.oauth import OAuthClient
 from tests.support.people import Person
 from tests.support.uploads import choices_on, preview, upload
 
@@ -259,6 +261,14 @@ class Stories:
         withdrawal = {"actor": self._other.actor, "invitation": invitation}
         return Story(_form(guest, page), lambda: withdraw_invitation(**withdrawal))
 
+    def connect(self):
+        form = OAuthClient.register().consent_form(self._owner)
+        return Story(form, lambda: set_oauth(actor=self._other.actor, turn_on=False))
+
+    def oauth(self):
+        form = _form(self._admin, _url("oauth"))
+        return Story(form, lambda: OAuthClient.register().connect(self._owner))
+
     def _shop(self):
         return self._owner.agent("shop-bot", app_name="shop")
 
@@ -318,7 +328,7 @@ def test_a_fresh_form_makes_its_change(route, story):
 
     story.form.send(**story.typed)
 
-    assert resolve(story.form.action).url_name == route
+    assert resolve(story.form.action.partition("?")[0]).url_name == route
     assert changes_in_the_chain() == before + 1
 
 

@@ -44,15 +44,21 @@ class Browser:
         self.default_server = default_server
         self.problems = []
 
-    def __call__(self, person=None, path="/console/", *, server=None, **context_options):
-        """Open a page as this person, on a server in this process unless `server` is a real one."""
+    def __call__(
+        self, person=None, path="/console/", *, server=None, clients=(), **context_options
+    ):
+        """Open a page as this person, on a server in this process unless `server` is a real one.
+
+        `clients` are the origins of the test's own OAuth clients, to which the page may go.
+        """
         origin = (server or self.default_server).url
+        own = tuple(f"{each}/" for each in (origin, *clients))
         context = self.chromium.new_context(
             **{"base_url": origin, "viewport": WIDE, **context_options}
         )
         context.set_default_timeout(TIMEOUT_MS)
         context.add_init_script(REPORT_VIOLATIONS)
-        context.route(lambda url: not url.startswith(f"{origin}/"), self._block)
+        context.route(lambda url: not url.startswith(own), self._block)
         context.on("weberror", lambda error: self.problems.append(f"Script: {error.error}"))
         context.on("console", self._check_message)
         context.on("response", self._check_response)

@@ -34,7 +34,8 @@ def test_without_a_known_token_nothing_is_served(agent, header):
     response = agent.request("tools/list", headers={"Authorization": header})
 
     assert response.status_code == 401
-    assert response.headers["WWW-Authenticate"] == "Bearer"
+    assert response.headers["WWW-Authenticate"].startswith("Bearer ")
+    assert ("invalid_token" in response.headers["WWW-Authenticate"]) == bool(header)
     assert response.json()["error"]["code"] == "unauthenticated"
 
 
@@ -191,7 +192,7 @@ def test_both_fronts_draw_on_one_rate_limit(agent, settings):
 
 
 def test_a_database_fault_while_authenticating_is_a_503(agent, monkeypatch):
-    def fail(*headers):
+    def fail(*_, **__):
         raise OperationalError
 
     monkeypatch.setattr("memory.mcp.endpoint.authenticate", fail)
