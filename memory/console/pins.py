@@ -6,7 +6,6 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -144,11 +143,8 @@ def add(request: ConsoleRequest) -> HttpResponse:
     )
     protection = _protect(access, note_id) if request.POST.get("protect") else ""
     done = f"Pinned to {space_name(request, space)}.{protection}"
-    if access.actor.end_user_id:
-        messages.success(request, done)
-    else:
-        why_not = partial(_why_not_loaded, access, pin)
-        tell_reach(request, done, they="will load it as context", why_not=why_not)
+    why_not = partial(_why_not_loaded, access, pin)
+    tell_reach(request, done, they="will load it as context", why_not=why_not)
     return _back(request)
 
 

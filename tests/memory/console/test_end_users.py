@@ -141,7 +141,7 @@ def test_a_pin_is_theirs_alone_even_before_their_first_write(console, shop, agen
     form = OpenForm(console, url("pins", ada_id), url("pin_add", ada_id))
     pinned = form.send(note_id=hours, space="team")
 
-    assert "Pinned to this end user’s space." in words(pinned)
+    assert "Pinned to this end user’s space. The app’s agents will load it" in words(pinned)
     assert [pin.revision.title for pin in pinned.context["preview"].loaded] == ["Hours"]
     assert "nine" in str(ada.load_context())
     assert "nine" not in str([shop.serving("bob").load_context(), agent.load_context()])
