@@ -21,6 +21,7 @@ class Traces:
         self._mentions = mentions_of(target.subject) if target.subject else None
         # A member's erasure of a subject does not reach into what other members asked.
         self._owner_id = target.user_id if actor.is_admin else actor.user_id
+        self._is_end_users = actor.end_user_id is not None and target.selector == "note"
         self._scope = {"organization_id": actor.organization_id} | (
             {"owner_id": self._owner_id} if self._owner_id else {}
         )
@@ -61,7 +62,8 @@ class Traces:
             note_ids=self._note_ids,
             mentions=mentions,
             everything=self._target.selector == "user",
-            owner_id=self._owner_id,
+            # An app's former owner has lines about its end users' notes too.
+            owner_id=None if self._is_end_users else self._owner_id,
             dry_run=dry_run,
         )
 

@@ -64,11 +64,12 @@ class ImportEntry:
     properties: dict[str, Value] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
-    # What an export wrote about the note, and the `id` that another program gave it.
+    # What an export wrote about the note, and the `id` and `user_id` that another program gave it.
     note_id: UUID | None = None
     note_revision: int = 0
     note_order: int = 0
     own_id: str = ""
+    owner: str = ""
     # Its `source`, if that is only where the file lies now.
     path: str = ""
 

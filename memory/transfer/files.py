@@ -244,6 +244,7 @@ def _entries_in(
             row = re.sub(r"^(id [0-9]+)\.0$", r"\1", row)
         alike.update({row, former_row})
         entry.file, entry.where, entry.bundle = source.name, where, source.bundle
+        entry.owner = record.owner
         entry.place = key_of(user_id, source.address, entry.note_id, row, alike[row])
         entry.inner_place = key_of(user_id, inner_name, entry.note_id, row, alike[row])
         if record.lasting_key:

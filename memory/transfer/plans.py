@@ -70,10 +70,24 @@ def plan_import(
     *, membership: Membership, space: str | None, sources: Iterable[Source], options: Options
 ) -> Plan:
     access = access_for_member(membership)
+    options, report = replace(options, zone=ZoneInfo(access.timezone)), ImportReport()
+    read = read_portions(sources, user_id=membership.user_id, options=options, report=report)
+    return plan_entries(
+        membership=membership, access=access, space=space, read=read, options=options, report=report
+    )
+
+
+def plan_entries(
+    *,
+    membership: Membership,
+    access: Access,
+    space: str | None,
+    read: Iterable[list[ImportEntry]],
+    options: Options,
+    report: ImportReport,
+) -> Plan:
     target = access.space_to_write(space)
-    options = replace(options, zone=ZoneInfo(access.timezone))
-    report, taken, bundle_keys = ImportReport(), set[UUID](), dict[Bundle, str]()
-    foreseen = 0
+    taken, bundle_keys, foreseen = set[UUID](), dict[Bundle, str](), 0
 
     def portion_of(entries: list[ImportEntry]) -> Portion:
         nonlocal foreseen
@@ -85,7 +99,6 @@ def plan_import(
         more, foreseen = len(entries) + report.to_come - foreseen, report.to_come
         return Portion(entries=entries, matches=matches, versions=versions, more=more)
 
-    read = read_portions(sources, user_id=membership.user_id, options=options, report=report)
     return Plan(
         membership=membership,
         access=access,

@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from heartwood.management.base import HeartwoodCommand
 from memory.index.embedder import current_embedder
 from memory.management.members import acting_member, add_member_arguments
 from memory.models import PERSONAL
+from memory.transfer.end_users import plan_for_app
 from memory.transfer.files import SUFFIXES
 from memory.transfer.formats.headers import FirstRow
 from memory.transfer.formats.moments import DateOrder
@@ -76,13 +78,18 @@ class Command(HeartwoodCommand):
             help="Update the notes of earlier files with the same names, or keep both.",
         )
         parser.add_argument(
+            "--app", type=str.lower, help="Put each memory in the space of its user_id in this app."
+        )
+        parser.add_argument(
             "--dry-run", action="store_true", help="Say what would happen, and store nothing."
         )
 
     def handle(self, *, path: Path, org: str, user: str, dry_run: bool, **options: Any) -> None:
+        space, app_name = options["space"], options["app"]
+        if space and app_name is not None:
+            raise CommandError("Give --space or --app, and not both.")
         what = {
-            "membership": acting_member(org, user, options["space"]),
-            "space": options["space"],
+            "membership": acting_member(org, user, space),
             "sources": sources_at(path),
             "options": Options(
                 encoding=options["encoding"],
@@ -94,16 +101,26 @@ class Command(HeartwoodCommand):
                 first_row=options["first_row"] and FirstRow(options["first_row"]),
             ),
         }
+        place = space or PERSONAL
         with _progress("Reading" if dry_run else "Importing", options["verbosity"] > 0) as progress:
-            if dry_run:
-                report = preview_import(plan_import(**what), progress)
+            if app_name is not None:
+                planned = plan_for_app(app_name=app_name, **what)
+                count = len(planned.entries)
+                place = f"{count:,} end user{pluralize(count)} of {app_name}"
+                report = (
+                    planned.preview(progress)
+                    if dry_run
+                    else self._import(planned.carry_out, progress)
+                )
+            elif dry_run:
+                report = preview_import(plan_import(space=space, **what), progress)
             else:
-                report = self._import(what, progress)
+                report = self._import(partial(import_notes, space=space, **what), progress)
 
         if not report.counts:
             cause = f"{path} holds no file that ends in {', '.join(SUFFIXES)}. {report.left_out}"
             raise CommandError(cause.rstrip())
-        self._show(report, "Would import" if dry_run else "Imported", options["space"] or PERSONAL)
+        self._show(report, "Would import" if dry_run else "Imported", place)
         if dry_run:
             self._show_preview(report)
         elif report.import_id:
@@ -116,10 +133,10 @@ class Command(HeartwoodCommand):
             verdict = "Would not be imported" if dry_run else "Not imported"
             raise CommandError(f"{verdict}: {first.where}{more}. The causes are above.")
 
-    def _import(self, what: dict[str, Any], progress: Progress) -> ImportReport:
+    def _import(self, run: Callable[..., ImportReport], progress: Progress) -> ImportReport:
         embedder = current_embedder()
         try:
-            report = import_notes(**what, embedder=embedder, progress=progress)
+            report = run(embedder=embedder, progress=progress)
         except KeyboardInterrupt:
             raise CommandError("Stopped. Run the same command to go on.") from None
         if embedder is None:
@@ -142,11 +159,11 @@ class Command(HeartwoodCommand):
             self.stdout.write("\n".join(f"    {_printable(line)}" for line in lines))
         self.stdout.write("\nNothing was stored.")
 
-    def _show(self, report: ImportReport, verb: str, space: str) -> None:
+    def _show(self, report: ImportReport, verb: str, place: str) -> None:
         for notice in report.notices:
             self.stderr.write(f"{notice.result or 'warning'}: {notice.where}: {notice.message}")
         counts = ", ".join(f"{report.counts[each]:,} {each}" for each in Result)
-        self.stdout.write(f"{verb} into {space}: {counts}.")
+        self.stdout.write(f"{verb} into {place}: {counts}.")
         if keys := [quoted(key) for key, _ in report.other_keys.most_common()]:
             more = f" and {len(keys) - KEYS_SHOWN} more" if len(keys) > KEYS_SHOWN else ""
             self.stdout.write(f"Kept as properties: {', '.join(keys[:KEYS_SHOWN])}{more}.")

@@ -82,16 +82,17 @@ def as_note(memory: Record) -> Record | BadRow:
         fields["memory"] = "\n".join(f"{key}: {in_words(fields.pop(key))}" for key in said)
 
     labels: dict[str, Value] = {"class": "memory"}
+    owner = _name(given[filled["userid"]]) if "userid" in filled else ""
     if "userid" in filled:
         user = given[filled["userid"]] if "subject" in filled else fields.pop(filled["userid"])
         keys = {plain_key(key): key for key in fields}
         text = next((fields[keys[each]] for each in BODY_KEYS if each in keys), "")
         # "Is allergic to walnuts" does not say who is, and a search's results show no subject.
-        title = f"{_name(user)}: {title_from(in_words(text))}"
+        title = f"{owner}: {title_from(in_words(text))}"
         labels |= {"title": title, "subject": user, "personal_data": True}
     fields |= {name: value for name, value in labels.items() if plain_key(name) not in filled}
-    former = memory.former or memory
-    return replace(memory, fields=fields, lasting_key=_lasting_key(memory), former=former)
+    former, lasting_key = memory.former or memory, _lasting_key(memory)
+    return replace(memory, fields=fields, lasting_key=lasting_key, former=former, owner=owner)
 
 
 def filled_keys(row: Record) -> dict[str, str]:

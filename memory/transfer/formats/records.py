@@ -33,6 +33,8 @@ class Record:
     # What tells it from the other rows of its file, or from those of any file.
     key: str = ""
     lasting_key: str = ""
+    # mem0's `user_id`.
+    owner: str = ""
 
 
 @dataclass(frozen=True)

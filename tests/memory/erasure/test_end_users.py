@@ -11,15 +11,17 @@ from django.test.utils import CaptureQueriesContext
 from audit.models.retrieval import BlindSpot, Line
 from heartwood.errors import Conflict, Forbidden, NotFound, Stale
 from heartwood.seen import Seen
+from memory.accounts.apps import hand_over
 from memory.authentication import authenticate
 from memory.erasure.end_users import erase_end_user, expire_end_users, preview_end_user
+from memory.erasure.erase import erase
 from memory.models import EndUser, Explanation, Note, ScrubRest
 from memory.tasks import scrub_erased_bytes
 from memory.tools.registry import TOOLS
 from tests.audit.chain.chains import failure, run
 from tests.memory.erasure.leftovers import MARKER, files_holding, tables_holding
 from tests.memory.tools.test_end_users import fill
-from tests.support.end_users import end_user_of
+from tests.support.end_users import end_user_of, looking_after
 from tests.support.replies import ids
 
 GONE = f"{MARKER}@example.com"
@@ -159,3 +161,16 @@ def test_a_run_of_erasures_shares_a_rewrite(transactional_db, shop, owner, setti
     assert [each.is_scrubbed for each in erased] == [True] * 3 + [False] * 5
     assert [each["sql"] for each in queries].count("VACUUM") == 4
     assert files_holding(MARKER, settings.DATA_DIR) == []
+
+
+def test_a_new_owners_erasure_of_a_note_reaches_the_former_owners_lines(
+    shop, teammate, org_admin, run_background
+):
+    note_id = shop.serving("ada").create_note(body=f"Lives in {MARKER}.")["note_id"]
+    shop.serving("ada").recall(query=MARKER)
+    run_background()
+    hand_over(actor=org_admin.actor, app=shop.token.app, to=teammate.membership)
+
+    erase(actor=looking_after(teammate, shop, "ada").actor, selector="note", value=note_id)
+
+    assert tables_holding(MARKER) == set()
