@@ -88,7 +88,7 @@ class Command(HeartwoodCommand):
         space, app_name = options["space"], options["app"]
         if space and app_name is not None:
             raise CommandError("Give --space or --app, and not both.")
-        what = {
+        what: dict[str, Any] = {
             "membership": acting_member(org, user, space),
             "sources": sources_at(path),
             "options": Options(
