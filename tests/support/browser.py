@@ -7,12 +7,13 @@ def test_home(browse, owner):
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from django.conf import settings
 from django.db import connections
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, Locator, expect, sync_playwright
 
 from tests.support.services import find_program
 
@@ -83,6 +84,13 @@ class Browser:
             self.problems.append(f"{response.status} from {response.url}")
 
 
+def _click_and_let_it_load(locator, click=Locator.click, **options):
+    """A test is quicker than a person, and would act on the next page before its script has run."""
+    click(locator, **options)
+    with suppress(Error):  # The click has closed the page.
+        locator.page.wait_for_load_state()
+
+
 @pytest.fixture
 def browse(live_server, transactional_db, monkeypatch, request):
     # Set up first and so stopped last, or a request still under way would fail the test.
@@ -92,6 +100,7 @@ def browse(live_server, transactional_db, monkeypatch, request):
     # Playwright keeps an event loop on this thread, which Django takes for async code. The loop
     # would break other tests' asyncio.run, so it lasts for one test only.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    monkeypatch.setattr(Locator, "click", _click_and_let_it_load)
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program, args=FLAGS)

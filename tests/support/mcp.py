@@ -6,6 +6,7 @@ from functools import cache
 import httpx2
 import jsonschema_rs
 from asgiref.sync import async_to_sync, sync_to_async
+from mcp.types import INVALID_PARAMS
 
 from heartwood.server.application import Application
 from heartwood.server.tenants import Tenant
@@ -95,7 +96,7 @@ class McpAgent(Agent):
         if "jsonrpc" not in reply:
             return response
         if "error" in reply:
-            assert response.status_code == 400, reply
+            assert response.status_code == 400 or reply["error"]["code"] == INVALID_PARAMS, reply
             error = {"code": "invalid", "message": reply["error"]["message"], "fields": {}}
             return httpx2.Response(400, json={"error": error})
 

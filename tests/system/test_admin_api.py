@@ -80,6 +80,7 @@ def test_an_admin_makes_a_key_sees_it_once_and_revokes_it(browse, org_admin):
     assert manager.get("chain")["results"][-1]["event"] == "admin_key.created"
     assert manager.refused("POST", "spaces", slug="ops").status == 403
 
+    expect(page).to_have_url("/console/admin-keys/")
     page.reload()
     expect(page.get_by_role("heading", name="Admin keys")).to_be_visible()
     assert manager.secret not in page.content()
