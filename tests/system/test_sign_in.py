@@ -8,13 +8,26 @@ from playwright.sync_api import expect
 from heartwood.models import Identity
 from memory.accounts.domains import allow_domain
 from memory.accounts.invitations import invite
+from memory.accounts.passwords import password_link
 from tests.support.browser import screenshot
 from tests.support.people import PASSWORD
-from tests.support.sign_in import code_for
+from tests.support.sign_in import App, code_for
 
 pytestmark = pytest.mark.any_database
 
 SINGLE_SIGN_ON = "Continue with single sign-on"
+# The window hears of a submission last. It keeps the page from leaving between the two clicks.
+SENT_BY_A_DOUBLE_CLICK = """(button) => {
+  let sent = 0;
+  window.addEventListener("submit", (event) => {
+    if (!event.defaultPrevented) sent++;
+    event.preventDefault();
+  });
+  button.form.noValidate = true;
+  button.click();
+  button.click();
+  return sent;
+}"""
 
 
 def press(page, name):
@@ -138,3 +151,22 @@ def test_a_server_without_passwords_and_the_operators_way_back_in(
     operator.goto(f"{server.url}/console/")
     see(operator, "Sign in", "sign-in-no-passwords")
     assert "kim" not in server.output
+
+
+def test_a_double_click_sends_a_code_or_a_one_time_link_once(
+    browse, live_server, settings, org_admin
+):
+    """A second request would find it spent, and the browser would drop the first one's session."""
+    settings.PUBLIC_URL = live_server.url
+    App(org_admin)
+    page = browse(None)
+    page.get_by_label("Username").fill("org-admin")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Sign in")
+    see(page, "Enter your code")
+    org_admin.user.refresh_from_db()
+    links = [invite(inviter=org_admin.membership, label="Kim")[1], password_link(org_admin.user)]
+
+    for address in (page.url, *links):
+        page.goto(address)
+        assert page.get_by_role("button").evaluate(SENT_BY_A_DOUBLE_CLICK) == 1
