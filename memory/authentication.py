@@ -17,6 +17,7 @@ from memory.access import Access, NamedEndUser, for_end_user, open_spaces, proje
 from memory.models import MAX_END_USER_ID_CHARS, AdminKey, EndUser, Scope, Token
 
 LAST_USED_PRECISION = timedelta(minutes=1)
+OAUTH_ACCESS_PREFIX = "hw_oauth_"
 END_USER_HEADER = "Heartwood-End-User"
 END_USER_ID = re.compile(rf"[ -~]{{1,{MAX_END_USER_ID_CHARS}}}")
 
@@ -35,11 +36,17 @@ def access_for_token(token: Token, end_user_id: UUID | None = None) -> Access:
     return for_end_user(access, end_user_id, *row)
 
 
+def _digest_of_pasted(secret: str) -> str:
+    if secret.startswith(OAUTH_ACCESS_PREFIX):
+        raise Unauthenticated("An OAuth token works only at /mcp. Use one from the Agents page.")
+    return Token.digest_of(secret)
+
+
 def authenticate(
     authorization: str,
     end_users: Sequence[str] = (),
     *,
-    digest_of: Callable[[str], str] = Token.digest_of,
+    digest_of: Callable[[str], str] = _digest_of_pasted,
 ) -> Access:
     """Turn an Authorization header, and every end user header, into rights.
 

@@ -103,6 +103,11 @@ def _call(url: str | None, tool: str, arguments: Reply) -> Reply:
         )
     except httpx2.ConnectError as error:
         raise Unanswered(f"Heartwood cannot be reached at {url} ({error}).") from error
+    if response.is_redirect:
+        # Not followed, because the token would go along.
+        raise Unanswered(
+            f"{url} answered {response.status_code}, a redirect. Give the server's public address."
+        )
     with suppress(ValueError):
         match response.json():
             case {"error": {"message": str(refusal)}}:

@@ -79,7 +79,8 @@ class Arrival:
             self._state = self._provider.unstash_redirect_state(request, request.GET.get("state"))
         except PermissionDenied:
             raise Forbidden(
-                "This sign-in was already used, took too long, or began in another browser."
+                "This sign-in was already used, took too long, or began in another browser or at "
+                f"another address than {settings.PUBLIC_URL}."
             ) from None
         self.errand = Errand(**unseal("errand", self._state["data"]))
 

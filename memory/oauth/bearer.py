@@ -10,7 +10,6 @@ from heartwood.errors import Unauthenticated
 from memory import authentication
 from memory.models import Token
 from memory.oauth.resource import is_same_resource
-from memory.oauth.secrets import ACCESS_PREFIX
 
 _AGENT = """
     SELECT t.organization_id, t.digest, a.expires, a.resource
@@ -24,7 +23,7 @@ _AGENT = """
 def access_token_in(authorization: str) -> str | None:
     """The header's token, if it is OAuth's. Telling takes no query."""
     secret = authorization.strip().partition(" ")[2].strip()
-    return secret if secret.startswith(ACCESS_PREFIX) else None
+    return secret if secret.startswith(authentication.OAUTH_ACCESS_PREFIX) else None
 
 
 def agent_digest(access_token: str, *, resource: str) -> str:

@@ -4,12 +4,13 @@ import secrets
 
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
-ACCESS_PREFIX = "hw_oauth_"
+from memory.authentication import OAUTH_ACCESS_PREFIX
+
 REFRESH_PREFIX = "hw_refresh_"
 
 
 def new_access_token(request: object) -> str:
-    return ACCESS_PREFIX + secrets.token_urlsafe(32)
+    return OAUTH_ACCESS_PREFIX + secrets.token_urlsafe(32)
 
 
 def new_refresh_token(request: object) -> str:

@@ -112,6 +112,14 @@ def test_an_answer_counts_once_and_only_in_the_browser_that_asked(linked, provid
     assert "already used" in client.get(CALLBACK, answer).text
 
 
+def test_a_sign_in_that_began_at_another_host_is_told_the_right_one(provider, client, settings):
+    settings.PUBLIC_URL = "http://localhost:1"
+    answer = provider.answer(begin(client), "o-1")
+
+    # The browser keeps its cookies for the host at which it began.
+    assert "another address than http://localhost:1" in Client().get(CALLBACK, answer).text
+
+
 @pytest.mark.any_database
 def test_a_provider_that_calls_itself_another_issuer_is_not_used(provider, settings, caplog):
     settings.OIDC_ISSUER = provider.url.replace("127.0.0.1", "localhost")

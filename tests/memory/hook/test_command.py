@@ -63,7 +63,7 @@ def test_it_recalls_from_a_real_server(hook, live, agent):
     [
         ((401, {"error": {"message": "This token was revoked."}}), "This token was revoked."),
         ((502, b"<h1>Bad gateway</h1>"), "answered 502"),
-        ((307, b""), "answered 307"),
+        ((307, b""), "answered 307, a redirect"),
         ((200, {"support": "strong", "results": 7}), "TypeError"),
         (None, "RemoteProtocolError"),
     ],

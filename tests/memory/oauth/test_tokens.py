@@ -108,7 +108,9 @@ def test_no_secret_is_stored_and_none_works_in_anothers_place(owner):
 def test_an_access_token_works_only_at_mcp_and_at_its_own_address(helper, owner):
     agent = helper.connect(owner)
 
-    assert Agent(agent.secret).refused("whoami").status == 401
+    refusal = Agent(agent.secret).refused("whoami")
+    assert refusal.status == 401
+    assert "only at /mcp" in refusal.message
     assert agent.request("tools/list", headers={"Host": "localhost"}).status_code == 401
     assert agent.request("tools/list", path="/mcp/").status_code == 200
 
