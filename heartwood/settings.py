@@ -112,6 +112,7 @@ MIDDLEWARE = [
     "heartwood.server.middleware.machine_routes",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "memory.oauth.popups.keep_opener",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

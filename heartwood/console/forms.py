@@ -20,6 +20,9 @@ class ChangeForm(forms.Form):
 class LevelField(forms.TypedChoiceField):
     """A classification or clearance. With a `blank` label it is optional, and may be None."""
 
+    # Django's own words would show the level's number.
+    default_error_messages = {"invalid_choice": "That level is not open to you now. Choose again."}
+
     def __init__(self, *, blank: str = "", **options: Any) -> None:
         super().__init__(
             choices=[("", blank), *Level.choices] if blank else Level.choices,

@@ -9,7 +9,6 @@ from django.contrib import auth, messages
 from django.contrib.auth.hashers import make_password
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils.safestring import mark_safe
 from django.views.decorators.debug import sensitive_post_parameters
 
@@ -17,7 +16,7 @@ from heartwood.console.errors import refusals_on
 from heartwood.console.requests import ConsoleRequest
 from heartwood.console.signing_in import CodeField, CodeForm, leave_for_provider, require_provider
 from heartwood.models import SecondFactor
-from heartwood.sign_in import identities, oidc, second_factor
+from heartwood.sign_in import identities, oidc, second_factor, steps
 from heartwood.sign_in.sealing import seal, unseal
 
 
@@ -105,7 +104,10 @@ def link_account(request: ConsoleRequest) -> HttpResponse:
     if not identities.is_linked(request.user):
         form = context["form"] = ConfirmationForm(request)
         if form.is_valid():
-            here = reverse("admin:sso_link")
-            errand = oidc.Errand(then=here, retry_url=here, user_id=str(request.user.id))
+            errand = oidc.Errand(
+                then=steps.next_url(request, otherwise="admin:sso_link"),
+                retry_url=request.get_full_path(),
+                user_id=str(request.user.id),
+            )
             return leave_for_provider(request, errand)
     return render(request, "console/account/sso_link.html", context)

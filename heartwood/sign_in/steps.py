@@ -20,12 +20,12 @@ STEP_SECONDS = 600
 AWAITING_CODE, NEWCOMER = "awaiting_code", "newcomer"
 
 
-def next_url(request: HttpRequest) -> str:
+def next_url(request: HttpRequest, otherwise: str = "admin:index") -> str:
     """Where the person was going, if that is on this server."""
     wanted = request.POST.get("next", request.GET.get("next", ""))
     is_ours = url_has_allowed_host_and_scheme(wanted, {request.get_host()}, request.is_secure())
     # `redirect` would take a bare word for the name of a view.
-    return wanted if is_ours and "/" in wanted else reverse("admin:index")
+    return wanted if is_ours and "/" in wanted else reverse(otherwise)
 
 
 def url_of_step(page: str, then: str) -> str:

@@ -40,7 +40,8 @@ def join(request: ConsoleRequest) -> HttpResponse:
         is_done = request.user.is_authenticated
         return redirect(then if is_done else steps.url_of_step("login", then))
     organizations = [domain.organization for domain in domains.admitting(claims)]
-    context = {"claims": claims, "organizations": organizations, "next": then}
+    link_url = steps.url_of_step("login", steps.url_of_step("sso_link", then))
+    context = {"claims": claims, "organizations": organizations, "next": then, "link_url": link_url}
     if not organizations:
         return render(request, "console/account/sso_join.html", context, status=403)
     form = suggest_username(UsernameForm(request.POST or None), claims.name, organizations[0])

@@ -1,12 +1,24 @@
 """The consent page, and an organization's switch."""
 
 import pytest
+from django.test import Client
 
 from heartwood.classification import Level
 from memory.models import Token
 from tests.support.forms import OpenForm
 from tests.support.oauth import ISSUER, REDIRECT, OAuthClient, answer_in, way_back
 from tests.support.people import Person
+
+
+def test_only_the_way_to_consent_leaves_a_popup_its_opener(owner):
+    def policy_of(reply):
+        return reply["Cross-Origin-Opener-Policy"]
+
+    expired_form = Client(enforce_csrf_checks=True).post("/console/login/")
+
+    assert (expired_form.status_code, policy_of(expired_form)) == (403, "unsafe-none")
+    for path in ("/console/", "/console/agents/", "/console/oauth/", "/nowhere"):
+        assert policy_of(owner.console().get(path)) == "same-origin"
 
 
 def test_the_agent_gets_what_the_member_chose(helper, owner, team):
@@ -58,6 +70,14 @@ def test_a_member_can_give_no_more_than_they_have(helper, owner, outsider):
     ]:
         assert "Return to the client" not in form.send(**changes).text
 
+    assert not Token.objects.exists()
+
+
+def test_a_member_who_was_demoted_meanwhile_is_told_so_in_words(helper, owner):
+    form = helper.consent_form(owner)
+    owner.user.memberships.update(clearance=Level.PUBLIC)
+
+    assert "That level is not open to you now." in form.send().text
     assert not Token.objects.exists()
 
 
