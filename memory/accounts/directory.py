@@ -1,4 +1,4 @@
-"""Looking up an app's end users in the console. Their IDs may be e-mail addresses."""
+"""Looking up an app's end users. Their IDs may be e-mail addresses."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime

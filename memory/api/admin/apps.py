@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.accounts import apps, end_users
+from memory.accounts.directory import look_up_end_user
 from memory.api.admin.base import AdminViewSet, one
 from memory.api.admin.erasures import ErasedSerializer
 from memory.api.admin.fields import RouteArguments
@@ -74,8 +75,7 @@ class EndUserViewSet(AdminViewSet):
 
     def retrieve(self, request: Request, app: str, end_user: str) -> Response:
         """One end user, by the app's ID for them, percent-encoded."""
-        found = end_users.find_end_user(self._app(), end_user)
-        end_users.record_ids_shown(actor=self.actor, app=found.app, count=1)
+        found = look_up_end_user(actor=self.actor, app=self._app(), name=end_user)
         return Response(EndUserSerializer(found).data)
 
     @extend_schema(responses={200: ErasedSerializer})

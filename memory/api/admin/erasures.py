@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from heartwood.seen import Seen
 from memory.accounts.apps import find_app
-from memory.accounts.end_users import find_end_user
+from memory.accounts.directory import look_up_end_user
 from memory.api.admin.base import AdminViewSet
 from memory.api.admin.fields import RouteArguments
 from memory.erasure.end_users import erase_end_user, preview_end_user
@@ -92,7 +92,8 @@ class ErasureViewSet(AdminViewSet):
         return Response(ErasedSerializer(erased).data)
 
     def _end_user(self, given: dict[str, Any]) -> EndUser:
-        return find_end_user(find_app(self.organization.id, given["app"]), given["end_user"])
+        app = find_app(self.organization.id, given["app"])
+        return look_up_end_user(actor=self.actor, app=app, name=given["end_user"])
 
 
 def _notes_selected(given: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from heartwood.console.pages import go_to
 from heartwood.console.requests import ConsoleRequest
 from heartwood.errors import NotFound
 from memory.access import apps_of
-from memory.accounts.end_users import find_end_user
+from memory.accounts.directory import look_up_end_user
 
 KEPT_FILTERS = ("tool", "agent", "days", "verdict")
 
@@ -21,7 +21,8 @@ def filter_by_end_user(request: ConsoleRequest) -> HttpResponse:
     filters = {name: asked[name] for name in KEPT_FILTERS if asked.get(name)}
     for app in apps_of(request.actor).filter(name=asked.get("app", "")):
         with suppress(NotFound):
-            end_user = find_end_user(app, asked.get("name", "").strip())
+            name = asked.get("name", "").strip()
+            end_user = look_up_end_user(actor=request.actor, app=app, name=name)
             query = urlencode(filters | {"end_user": str(end_user.id)})
             return go_to(request, f"{audit}?{query}#history")
     # A message is stored, so it does not repeat the ID.

@@ -74,6 +74,14 @@ def test_lines_name_the_end_user_and_showing_their_titles_is_recorded(owner, cal
     assert not Entry.objects.filter(row__contains="example.com").exists()
 
 
+def test_finding_an_end_user_with_the_box_is_recorded(owner, calls, rows):
+    for name in (BEN, "nobody"):
+        owner.console().post(f"{AUDIT}end-user/", {"app": "shop", "name": name})
+
+    found = [row["actor"].get("end_user_id") for row in rows("read.end_user_ids")]
+    assert found == [calls[1].end_user_id, None]
+
+
 def test_the_box_turns_an_id_into_a_filter_for_the_owner_alone(owner, org_admin, calls):
     def find(person, name):
         fields = {"app": "shop", "name": name, "tool": "recall"}

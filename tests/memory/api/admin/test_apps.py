@@ -54,6 +54,20 @@ def test_an_erasure_by_selector_needs_a_preview_that_still_holds(manager, shop):
     assert not Note.objects.exists()
 
 
+def test_every_way_to_try_an_id_is_recorded_with_whom_it_found(manager, shop, rows):
+    write(shop.serving("ada"), "She rows.")
+    chain_id = rows("note.created")[0]["actor"]["end_user_id"]
+
+    manager.get(f"{END_USERS}/ada")
+    manager.post("erasures/preview", app="shop", end_user="ada")
+    assert manager.refused("POST", "erasures", app="shop", end_user="ada", seen="x").status == 409
+    assert manager.refused("GET", f"{END_USERS}/bo").status == 404
+    assert manager.refused("POST", "erasures/preview", app="shop", end_user="bo").status == 404
+
+    found = [row["actor"].get("end_user_id") for row in rows("read.end_user_ids")]
+    assert found == [chain_id] * 3 + [None] * 2
+
+
 def test_a_question_mark_that_was_not_encoded_erases_nobody_else(manager, shop):
     for name in ("a", "a?b"):
         write(shop.serving(name), "A fact.")

@@ -38,6 +38,8 @@ def test_each_change_is_recorded_with_its_key_and_no_reply_holds_a_members_words
         assert bool(added) == (changes or "end-users" in path), (method, path)
         assert "customer-1" not in str(added)
         for row in added:
+            if path.endswith("{end_user}") and method == "GET":
+                assert row["actor"].pop("end_user_id")
             assert row["actor"] == {
                 "kind": "person",
                 "user_id": str(org_admin.user.id),
