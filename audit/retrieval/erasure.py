@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Count, Q
 
-from audit.models.retrieval import Call, Capture, Line, QueryTally, Status, Trail
+from audit.models.retrieval import BlindSpot, Call, Capture, Line, QueryTally, Status, Trail
 from audit.retrieval import trails
 from audit.retrieval.removal import delete_lines
 from audit.retrieval.spots import NEVER_CHECKED
@@ -112,6 +112,15 @@ def _erase(doomed: _Doomed) -> None:
         for tally in QueryTally.objects.filter(trail=trail, key__in=keys):
             tally.query = plain(tally.query)
             tally.save(update_fields=["query"])
+
+
+def count_spots_only_of(end_user_id: UUID) -> int:
+    """The blind spots in which every miss is this end user's, and which so go with them."""
+    lines = Line.objects.filter(end_user_id=end_user_id)
+    theirs = dict(lines.values_list("spot_id").annotate(Count("id")))
+    spots = BlindSpot.objects.filter(id__in=lines.values("spot_id"))
+    shown = spots.exclude(status=Status.SUSPECTED).values_list("id", "misses")
+    return sum(misses == theirs.get(spot_id) for spot_id, misses in shown)
 
 
 def forget_end_user(end_user_id: UUID, note_ids: Collection[UUID]) -> None:

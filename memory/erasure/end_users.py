@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from audit import chain
 from audit.models.retrieval import Capture, Line
-from audit.retrieval.erasure import forget_end_user
+from audit.retrieval.erasure import count_spots_only_of, forget_end_user
 from heartwood.actor import Actor, ActorKind
 from heartwood.errors import Forbidden, NotFound
 from heartwood.seen import ANYTHING, Seen
@@ -52,7 +52,8 @@ def erase_end_user(*, actor: Actor, end_user: EndUser, seen: Seen = ANYTHING) ->
 @transaction.atomic(durable=True)
 def delete_end_user(*, actor: Actor, end_user: EndUser, seen: Seen = ANYTHING) -> Counts:
     """The erasure without its scrub."""
-    if not list(EndUser.objects.filter(id=end_user.id).select_for_update().values("id")):
+    # A stronger lock would deadlock with whoever holds their space, whose commit checks this key.
+    if not list(EndUser.objects.filter(id=end_user.id).select_for_update(no_key=True).values("id")):
         raise NotFound.about("end_user", "This end user was erased meanwhile.")
     end_user.refresh_from_db()
     _require_right(actor, end_user)
@@ -113,7 +114,7 @@ def _count(end_user: EndUser, notes: QuerySet[Note]) -> Counts:
         revisions=Revision.objects.filter(note__in=notes).count(),
         proposals=Proposal.objects.filter(**theirs).count(),
         retrieval_lines=sum(model.objects.filter(**theirs).count() for model in (Capture, Line)),
-        blind_spots=0,
+        blind_spots=count_spots_only_of(end_user.id),
         explanations=Explanation.objects.filter(**theirs).count(),
         checks=0,
     )
@@ -121,10 +122,8 @@ def _count(end_user: EndUser, notes: QuerySet[Note]) -> Counts:
 
 def _stand_in_for(end_user: EndUser) -> EndUser:
     """It has a new `id`, so nothing ties it to what the chain says of the erased one."""
-    now = timezone.now()
-    stored = IdempotencyRecord.objects.filter(
-        revision__note__space=end_user.id, revision__created_at__gt=now - LATE
-    )
+    # Of any age: a write that only repeats a fact points at that fact's old revision.
+    stored = IdempotencyRecord.objects.filter(revision__note__space=end_user.id)
     proposed = Proposal.objects.filter(end_user_id=end_user.id).exclude(key_digest="")
     requests = stored.values_list("request_digest", flat=True).union(
         proposed.values_list("request_digest", flat=True)
@@ -132,7 +131,7 @@ def _stand_in_for(end_user: EndUser) -> EndUser:
     return EndUser(
         app_id=end_user.app_id,
         digest=end_user.digest,
-        erased_at=now,
+        erased_at=timezone.now(),
         erased_writes=sorted({*end_user.erased_writes, *requests}),
     )
 

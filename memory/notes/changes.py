@@ -12,6 +12,7 @@ from heartwood.locks import Locks
 from heartwood.seen import ANYTHING, Seen
 from memory import events
 from memory.access import Access
+from memory.accounts.end_users import hold_end_user
 from memory.flags import IN_THE_TEXT, NONE, Findings
 from memory.index.passages import PassageChange, keep_vectors, passage_change
 from memory.index.vectors import embed_if_short, embed_rest
@@ -249,6 +250,8 @@ def writable_note(access: Access, note_id: UUID, *, trashed: bool | None) -> Not
 
 
 def lock_note(access: Access, note_id: UUID, *, trashed: bool | None) -> Note:
+    if access.end_user:  # Their erasure leaves a project's note, so its lock would not stop this.
+        hold_end_user(access.actor)
     version = advance(writable_note(access, note_id, trashed=trashed).space_id)
     # Read again: another writer may have changed it while this one waited for the lock.
     note = access.note(note_id, trashed=trashed)

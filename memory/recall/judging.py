@@ -28,6 +28,9 @@ def judge(
         return values.Ordering(order=(), ranker_reason=values.RankerReason.NOT_OPTED_IN)
     if question.automatic:  # Nobody chose to ask memory this, and a prompt can hold anything.
         return values.Ordering(order=(), ranker_reason=values.RankerReason.AUTOMATIC)
+    if access.end_user and access.end_user.is_lately_erased and access.is_newcomers:
+        # A late call. Its request would store their words again, and send them out.
+        return values.Ordering(order=(), ranker_reason=values.RankerReason.HELD_BACK)
     return judge_recall(
         policy=policy,
         actor=access.actor,

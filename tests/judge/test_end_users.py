@@ -48,3 +48,20 @@ def test_erasure_wipes_their_waiting_requests_and_nobody_elses(
     for reply in (gone, kept):
         tasks.send(decision_of(reply))
     assert [b"Wombat" in each.body for each in jev.received] == [False]
+
+
+def test_a_late_read_of_theirs_is_not_sent_until_they_come_back(
+    opt_in, jev, shared_notes, shop, owner
+):
+    opt_in("on")
+    gone = shop.serving(ADA)
+    gone.whoami()
+    erase_end_user(actor=owner.actor, end_user=end_user_of(shop, ADA))
+
+    late = gone.recall(query=f"{QUERY} Wombat")
+
+    assert (bool(late["results"]), late["ranker_reason"]) == (True, "held_back")
+    assert not jev.received
+    gone.remember_about_user(fact="Keeps bees.")
+    gone.recall(query=QUERY, space="team")
+    assert len(jev.received) == 1

@@ -1,26 +1,33 @@
 """Erasing one of an app's end users, and the calls that come too late."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from random import Random
+from threading import Event
+from uuid import UUID
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from audit.models.retrieval import BlindSpot, Line
 from heartwood.errors import Conflict, Forbidden, NotFound, Stale
 from heartwood.seen import Seen
-from memory.accounts.apps import hand_over
+from memory.accounts.apps import hand_over, set_project_writes
 from memory.authentication import authenticate
 from memory.erasure.end_users import erase_end_user, expire_end_users, preview_end_user
 from memory.erasure.erase import erase
+from memory.index.versions import advance
 from memory.models import EndUser, Explanation, Note, ScrubRest
+from memory.notes.trash import restore_note, trash_note
 from memory.tasks import scrub_erased_bytes
 from memory.tools.registry import TOOLS
 from tests.audit.chain.chains import failure, run
 from tests.memory.erasure.leftovers import MARKER, files_holding, tables_holding
 from tests.memory.tools.test_end_users import fill
+from tests.settings import ON_POSTGRESQL
 from tests.support.end_users import end_user_of, looking_after
 from tests.support.replies import ids
 
@@ -103,6 +110,78 @@ def test_a_call_that_was_under_way_keeps_nothing(shop, owner, has_written):
         with pytest.raises(Conflict, match="erased during the call"):
             TOOLS[tool].call(under_way, arguments)
     assert tables_holding(MARKER) == set()
+
+
+def test_a_change_to_a_shared_note_that_was_under_way_is_not_made(shop, agent, owner, team):
+    note_id = agent.create_note(space="team", body="Refunds take a week.")["note_id"]
+    set_project_writes(actor=owner.actor, app=shop.token.app, allowed=True)
+    under_way = authenticate(f"Bearer {shop.secret}", [GONE])
+    erase_end_user(actor=owner.actor, end_user=end_user_of(shop, GONE))
+
+    for tool, arguments in [
+        ("edit_note", {"operation": "append", "content": MARKER}),
+        ("delete_note", {}),
+    ]:
+        with pytest.raises(Conflict, match="erased during the call"):
+            TOOLS[tool].call(under_way, {"note_id": note_id, **arguments})
+    assert agent.get_note(note_id=note_id)["revision"] == 1
+
+
+def test_it_waits_for_a_person_who_is_changing_their_notes(
+    transactional_db, shop, owner, monkeypatch
+):
+    note_id = UUID(shop.serving(GONE).create_note(body=MARKER)["note_id"])
+    access, end_user = looking_after(owner, shop, GONE), end_user_of(shop, GONE)
+    wants_the_space = Event()
+
+    def announced(space_id):
+        wants_the_space.set()
+        return advance(space_id)
+
+    def erasure():
+        try:
+            return erase_end_user(actor=owner.actor, end_user=end_user)
+        finally:
+            connection.close()
+
+    monkeypatch.setattr("memory.erasure.end_users.advance", announced)
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        # Two changes to the space's row, as in an undo, make the commit look at its end user.
+        trash_note(access=access, note_id=note_id)
+        restore_note(access=access, note_id=note_id)
+        erased = pool.submit(erasure)
+        if ON_POSTGRESQL:  # On SQLite it cannot even begin.
+            assert wants_the_space.wait(60)
+
+    assert erased.result().counts.notes == 1
+
+
+def test_a_retry_of_a_write_that_only_repeated_an_old_fact_is_refused_too(shop, owner, monkeypatch):
+    gone, fact = shop.serving(GONE), {"fact": MARKER, "occurred_at": "2020-01-01"}
+    last_week = timezone.now() - timedelta(days=7)
+    with monkeypatch.context() as patch:
+        patch.setattr(timezone, "now", lambda: last_week)
+        gone.remember_about_user(**fact)
+    assert gone.remember_about_user(**fact, idempotency_key="1")["revision"] == 1
+    erase_end_user(actor=owner.actor, end_user=end_user_of(shop, GONE))
+
+    assert gone.refused("remember_about_user", **fact, idempotency_key="1").status == 409
+    assert tables_holding(MARKER) == set()
+
+
+def test_the_blind_spots_that_go_with_them_are_counted(shop, owner, team, run_background):
+    gone, other = shop.serving(GONE), shop.serving("other")
+    for end_user in (gone, gone, other):
+        end_user.recall(query="Zebra migration in Botswana")
+    for _ in range(2):
+        gone.recall(query="Opening hours of the Lisbon office")
+    run_background()
+    erased = {"actor": owner.actor, "end_user": end_user_of(shop, GONE)}
+    assert BlindSpot.objects.count() == 2
+
+    assert preview_end_user(**erased).counts.blind_spots == 1
+    assert erase_end_user(**erased).counts.blind_spots == 1
+    assert BlindSpot.objects.count() == 1
 
 
 def test_late_reads_and_retries_bring_nothing_back_but_they_can_start_afresh(
