@@ -24,7 +24,7 @@ T = TypeVar("T")
 def pin_note(*, access: Access, note_id: UUID, space: str, set_name: str | None = None) -> Pin:
     """Pin a note last. One that is pinned already moves only if `set_name` names another set."""
     target = access.space(space)
-    with _arranging(access, target, "pin") as layout:
+    with _arranging(access, target, "pin", adding=note_id) as layout:
         note = access.note(note_id)
         if target.slug != PERSONAL and note.space_id != target.id:
             raise Invalid.about(
@@ -111,15 +111,16 @@ class _Layout:
 
 
 @contextmanager
-def _arranging(access: Access, space: OpenSpace, change: str) -> Iterator[_Layout]:
+def _arranging(
+    access: Access, space: OpenSpace, change: str, *, adding: UUID | None = None
+) -> Iterator[_Layout]:
     """Lock a space's pins, and store what the block makes of them."""
     if access.actor.is_agent:
         raise Forbidden("Only a person may change the pinned context.")
     access.require_write(space)
     with transaction.atomic():
         make_room(access)
-        if not Space.objects.select_for_update(no_key=True).filter(id=space.id).exists():
-            raise NotFound("The space was erased meanwhile.")
+        _lock_spaces(access, space.id, adding)
         layout = _Layout(access, space.id)
         before = [(pin.id, pin.set_name) for pin in layout.pins]
         yield layout
@@ -144,6 +145,16 @@ def _arranging(access: Access, space: OpenSpace, change: str) -> Iterator[_Layou
                 "note_ids": [str(pin.note_id) for pin in pins],
             },
         )
+
+
+def _lock_spaces(access: Access, space_id: UUID, adding: UUID | None) -> None:
+    """Also those that hold the pinned notes, so that none is erased while its pin is written."""
+    ids = {space_id, *Pin.objects.filter(space=space_id).values_list("note__space", flat=True)}
+    if adding:
+        ids.update(access.notes().filter(id=adding).values_list("space", flat=True))
+    spaces = Space.objects.filter(id__in=ids).order_by("id").select_for_update(no_key=True)
+    if space_id not in spaces.values_list("id", flat=True):
+        raise NotFound("The space was erased meanwhile.")
 
 
 def _step(items: list[T], item: T, *, up: bool, is_seen: Callable[[T], bool]) -> None:

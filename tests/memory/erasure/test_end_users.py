@@ -1,9 +1,9 @@
 """Erasing one of an app's end users, and the calls that come too late."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
+from functools import partial
 from random import Random
-from threading import Event
 from uuid import UUID
 
 import pytest
@@ -13,15 +13,16 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from audit.models.retrieval import BlindSpot, Line
+from heartwood.db import sql
 from heartwood.errors import Conflict, Forbidden, NotFound, Stale
 from heartwood.seen import Seen
 from memory.accounts.apps import hand_over, set_project_writes
 from memory.authentication import authenticate
 from memory.erasure.end_users import erase_end_user, expire_end_users, preview_end_user
 from memory.erasure.erase import erase
-from memory.index.versions import advance
-from memory.models import EndUser, Explanation, Note, ScrubRest
+from memory.models import EndUser, Explanation, Note, Pin, ScrubRest
 from memory.notes.trash import restore_note, trash_note
+from memory.pins.layout import pin_note
 from memory.tasks import scrub_erased_bytes
 from memory.tools.registry import TOOLS
 from tests.audit.chain.chains import failure, run
@@ -127,33 +128,49 @@ def test_a_change_to_a_shared_note_that_was_under_way_is_not_made(shop, agent, o
     assert agent.get_note(note_id=note_id)["revision"] == 1
 
 
-def test_it_waits_for_a_person_who_is_changing_their_notes(
-    transactional_db, shop, owner, monkeypatch
-):
-    note_id = UUID(shop.serving(GONE).create_note(body=MARKER)["note_id"])
-    access, end_user = looking_after(owner, shop, GONE), end_user_of(shop, GONE)
-    wants_the_space = Event()
+def just_before_the_commit(change, erasure):
+    """Starts the erasure while the change holds its locks, and returns its counts."""
 
-    def announced(space_id):
-        wants_the_space.set()
-        return advance(space_id)
-
-    def erasure():
+    def run_erasure():
         try:
-            return erase_end_user(actor=owner.actor, end_user=end_user)
+            return erasure().counts
         finally:
             connection.close()
 
-    monkeypatch.setattr("memory.erasure.end_users.advance", announced)
+    blocked = "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
     with ThreadPoolExecutor(1) as pool, transaction.atomic():
-        # Two changes to the space's row, as in an undo, make the commit look at its end user.
+        change()
+        erased = pool.submit(run_erasure)
+        # On SQLite it cannot even begin.
+        while ON_POSTGRESQL and not sql.run(blocked, []):
+            assert not wait([erased], timeout=0.02).done, erased.result()
+    return erased.result()
+
+
+def test_it_waits_for_a_person_who_is_changing_their_notes(transactional_db, shop, owner):
+    note_id = UUID(shop.serving(GONE).create_note(body=MARKER)["note_id"])
+    access, end_user = looking_after(owner, shop, GONE), end_user_of(shop, GONE)
+
+    def change_twice():
+        """As an undo does. The commit then checks that the space's end user exists."""
         trash_note(access=access, note_id=note_id)
         restore_note(access=access, note_id=note_id)
-        erased = pool.submit(erasure)
-        if ON_POSTGRESQL:  # On SQLite it cannot even begin.
-            assert wants_the_space.wait(60)
 
-    assert erased.result().counts.notes == 1
+    erasure = partial(erase_end_user, actor=owner.actor, end_user=end_user)
+    assert just_before_the_commit(change_twice, erasure).notes == 1
+
+
+def test_a_shared_notes_erasure_waits_for_a_person_who_is_pinning_it_for_them(
+    transactional_db, shop, agent, owner, team, org_admin
+):
+    note_id = agent.create_note(space="team", body=MARKER)["note_id"]
+    shop.serving(GONE).whoami()
+    access = looking_after(owner, shop, GONE)
+
+    pin = partial(pin_note, access=access, note_id=UUID(note_id), space="personal")
+    erasure = partial(erase, actor=org_admin.actor, selector="note", value=note_id)
+    assert just_before_the_commit(pin, erasure).notes == 1
+    assert not Pin.objects.exists()
 
 
 def test_a_retry_of_a_write_that_only_repeated_an_old_fact_is_refused_too(shop, owner, monkeypatch):
