@@ -97,7 +97,7 @@ def _titled(access: Access, title: str, space_ids: list[UUID]) -> Note:
     notes = list(
         access.notes()
         .filter(space_id__in=space_ids, current__title__in=spellings)
-        .select_related("current")
+        .select_related("current__note")
         .defer("current__body")
         .order_by("-created_at", "-position")[:MAX_NAMESAKES]
     )

@@ -21,6 +21,7 @@ from memory.authentication import authenticate
 from memory.erasure.end_users import erase_end_user, expire_end_users, preview_end_user
 from memory.erasure.erase import erase
 from memory.models import EndUser, Explanation, Note, Pin, ScrubRest
+from memory.notes import lookup
 from memory.notes.trash import restore_note, trash_note
 from memory.pins.layout import pin_note
 from memory.tasks import scrub_erased_bytes
@@ -270,3 +271,18 @@ def test_a_new_owners_erasure_of_a_note_reaches_the_former_owners_lines(
     erase(actor=looking_after(teammate, shop, "ada").actor, selector="note", value=note_id)
 
     assert tables_holding(MARKER) == set()
+
+
+def test_a_read_of_namesakes_that_are_erased_meanwhile_logs_no_error(shop, monkeypatch, caplog):
+    gone, titled = shop.serving(GONE), lookup._titled
+    gone.create_notes(notes=[{"title": "Order", "body": body} for body in ("One.", "Two.")])
+
+    def then_erased(*arguments):
+        try:
+            return titled(*arguments)
+        finally:
+            Note.objects.all().delete()
+
+    monkeypatch.setattr(lookup, "_titled", then_erased)
+    assert gone.refused("get_note", title="Order").status == 409
+    assert "could not be added" not in caplog.text
