@@ -10,7 +10,7 @@ import sqlite3
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from http.client import HTTPConnection
 from statistics import median
@@ -22,6 +22,8 @@ from benchmarks.stores import team_notes
 FEW, FACTS_EACH = 100, 10
 RECALLS, PAGE_VIEWS, ERASURES = 1000, 40, 1000
 SLOWER_AT_MOST = 1.5
+# Room for about a thousand of their spaces, so that the run reaches the limit.
+INDEX_MB = 16
 # The columns that hold an ID which differs in each copy of an end user.
 IDS = {
     "memory_enduser": ["id"],
@@ -48,10 +50,19 @@ def main() -> bool:
         cookie, pages = sign_in()
         shutil.copytree(folder, twin, dirs_exist_ok=True)
         multiply(many // FEW)
-        with serving(environment={"HEARTWOOD_DATA_DIR": twin}) as small, serving() as large:
+        limit = {"HEARTWOOD_INDEX_MEMORY_MB": str(INDEX_MB)}
+        with (
+            serving(environment=limit | {"HEARTWOOD_DATA_DIR": twin}) as small,
+            serving(environment=limit) as large,
+        ):
             sizes = {small: FEW, large: many}
-            held = compare_calls(sizes, token)
+            calls = Calls(sizes, token)
+            held = [compare("whoami", sizes, calls.look_up, RECALLS)]
+            held += [compare("A recall", sizes, calls.recall, RECALLS)]
+            wait_until_idle(sizes)
             held += [compare_page(sizes, cookie, *page) for page in pages.items()]
+            # Last, because it leaves one server more background work than the other.
+            held += [watch_memory(large, calls)]
         return all([*held, erase_many(min(many, ERASURES))])
 
 
@@ -120,26 +131,42 @@ def multiply(copies: int) -> None:
             )
 
 
-def compare_calls(sizes: dict[Server, int], token: str) -> list[bool]:
-    clients, chance = {server: Client(server, token) for server in sizes}, random.Random(0)
-    queries = [ask.query for ask in team_notes().asks]
+class Calls:
+    """Each is for a random end user."""
 
-    def recall(server: Server, turn: int) -> None:
-        clients[server].serve(name_of(chance.randrange(sizes[server])))
-        clients[server].call("recall", query=queries[turn % len(queries)])
+    def __init__(self, sizes: dict[Server, int], token: str) -> None:
+        self._sizes, self._chance = sizes, random.Random(0)
+        self._clients = {server: Client(server, token) for server in sizes}
+        self._queries = [ask.query for ask in team_notes().asks]
 
-    def look_up(server: Server, _: int) -> None:
-        clients[server].serve(name_of(chance.randrange(sizes[server])))
-        clients[server].call("whoami")
+    def recall(self, server: Server, turn: int) -> None:
+        self._someone(server).call("recall", query=self._queries[turn % len(self._queries)])
 
-    held, peaks = [compare("A recall", sizes, recall, RECALLS)], []
-    large = max(sizes, key=sizes.__getitem__)
+    def look_up(self, server: Server, _: int) -> None:
+        self._someone(server).call("whoami")
+
+    def _someone(self, server: Server) -> Client:
+        self._clients[server].serve(name_of(self._chance.randrange(self._sizes[server])))
+        return self._clients[server]
+
+
+def wait_until_idle(servers: Iterable[Server]) -> None:
+    """Filing and second looks go on after the calls, and would slow whichever page came next."""
+    for server in servers:
+        before = -1.0
+        while server.cpu_seconds() - before > 0.3:
+            before = server.cpu_seconds()
+            time.sleep(10)
+
+
+def watch_memory(server: Server, calls: Calls) -> bool:
+    peaks = []
     for _ in range(3):
         for turn in range(2 * RECALLS):
-            recall(large, turn)
-        peaks.append(round(large.peak_memory_mb()))
-    print(f"     Peak memory after each {2 * RECALLS:,} more recalls: {peaks} MB")
-    return [*held, compare("whoami", sizes, look_up, RECALLS)]
+            calls.recall(server, turn)
+        peaks.append(round(server.peak_memory_mb()))
+    measure = f"Peak memory after each {2 * RECALLS:,} more recalls"
+    return report(measure, f"{peaks} MB", "flat", holds=peaks[-1] - peaks[0] < INDEX_MB)
 
 
 def compare_page(sizes: dict[Server, int], cookie: str, name: str, path: str) -> bool:
