@@ -65,7 +65,7 @@ def main() -> bool:
 
 def views() -> list[tuple[str, str]]:
     from audit.models.retrieval import Line
-    from audit.retrieval.history import Cursor
+    from heartwood.db.cursor import Cursor
 
     deep = Line.objects.order_by("time")[100]
     return [

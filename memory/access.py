@@ -172,8 +172,9 @@ class WideAccess:
         return replace(self.own, spaces=(*self.own.spaces, *_opened_to_write(theirs)))
 
 
-def access_for_member(membership: Membership) -> Access:
-    return access_for_person(Actor.person(membership))
+def access_for_member(membership: Membership, end_user_id: UUID | None = None) -> Access:
+    """With one of their end users, that one's space is `personal`."""
+    return access_for_person(replace(Actor.person(membership), end_user_id=end_user_id))
 
 
 def access_for_person(actor: Actor) -> Access:

@@ -2,36 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from typing import Self
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from audit.models.retrieval import Line
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
-
-
-@dataclass(frozen=True)
-class Cursor:
-    """The place just after a line. It holds while newer lines arrive and older ones go."""
-
-    time: datetime
-    line_id: UUID
-
-    def __str__(self) -> str:
-        return f"{(self.time - _EPOCH) // _MICROSECOND}.{self.line_id.hex}"
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        """Raises ValueError."""
-        microseconds, _, line_id = text.partition(".")
-        try:
-            return cls(_EPOCH + int(microseconds) * _MICROSECOND, UUID(line_id))
-        except OverflowError as error:
-            raise ValueError(text) from error
+from heartwood.db.cursor import Cursor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +26,7 @@ class History:
         if after:
             # The bare bound on time is what lets both databases start inside the index.
             lines = lines.filter(
-                Q(time__lt=after.time) | Q(id__lt=after.line_id), time__lte=after.time
+                Q(time__lt=after.time) | Q(id__lt=after.row_id), time__lte=after.time
             )
         found = list(lines.order_by("-time", "-id")[: size + 1])
         if len(found) <= size:

@@ -1,22 +1,13 @@
 """Looking up an app's end users. Their IDs may be e-mail addresses."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import NamedTuple
-from uuid import UUID
 
 from heartwood.actor import Actor
+from heartwood.db.cursor import Cursor
 from heartwood.errors import NotFound
 from memory.access import end_users_of
 from memory.accounts.end_users import find_end_user, record_ids_shown, with_memory
 from memory.models import App, EndUser
-
-
-class Position(NamedTuple):
-    """A place in the list, which holds even if the end user who stood there is erased."""
-
-    first_write_at: datetime
-    end_user_id: UUID
 
 
 @dataclass(frozen=True)
@@ -25,12 +16,12 @@ class Listing:
     has_more: bool
 
 
-def list_end_users(*, actor: Actor, app: App, after: Position | None, limit: int) -> Listing:
+def list_end_users(*, actor: Actor, app: App, after: Cursor | None, limit: int) -> Listing:
     """The caller records those that it shows."""
     listed = with_memory(app) & end_users_of(actor)
     if after:
-        listed = listed.filter(first_write_at__lte=after.first_write_at).exclude(
-            first_write_at=after.first_write_at, id__gte=after.end_user_id
+        listed = listed.filter(first_write_at__lte=after.time).exclude(
+            first_write_at=after.time, id__gte=after.row_id
         )
     found = list(listed[: limit + 1])
     return Listing(found[:limit], has_more=len(found) > limit)

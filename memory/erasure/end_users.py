@@ -1,6 +1,6 @@
 """Erasing an end user, and letting go of those of whom nothing is kept.
 
-An app may erase thousands, so this finds everything by an index and scans no table.
+An app may erase thousands, so this goes by indexes, and scans only the short queues.
 """
 
 from dataclasses import asdict, replace
@@ -18,8 +18,8 @@ from heartwood.errors import Forbidden, NotFound
 from heartwood.seen import ANYTHING, Seen
 from judge.calls import outbox
 from memory import events
-from memory.access import access_for_person, end_users_of
-from memory.erasure.erase import Counts, Erased, Preview, delete_notes, state_of
+from memory.access import end_users_of
+from memory.erasure.erase import Counts, Erased, Preview, countable, delete_notes, state_of
 from memory.erasure.sqlite_scrub import request_scrub, scrub
 from memory.index.versions import advance
 from memory.models import (
@@ -58,13 +58,13 @@ def delete_end_user(*, actor: Actor, end_user: EndUser, seen: Seen = ANYTHING) -
     end_user.refresh_from_db()
     _require_right(actor, end_user)
     advance(end_user.id)
-    countable = _countable(actor, end_user)
+    counted = _countable(actor, end_user)
     seen.require(
-        state_of(countable),
+        state_of(counted),
         otherwise="Nothing was erased, because the notes changed after the preview.",
     )
     notes = Note.objects.filter(space=end_user.id)
-    shown, counts = _count(end_user, countable), _count(end_user, notes)
+    shown, counts = _count(end_user, counted), _count(end_user, notes)
     note_ids, stand_in = list(notes.values_list("id", flat=True)), _stand_in_for(end_user)
 
     forget_end_user(end_user.id, note_ids)
@@ -100,11 +100,9 @@ def _require_right(actor: Actor, end_user: EndUser) -> None:
 
 
 def _countable(actor: Actor, end_user: EndUser) -> QuerySet[Note]:
-    """The owner's erasure also takes notes above their clearance, but never counts them."""
-    notes = Note.objects.filter(space=end_user.id)
-    if actor.is_admin:
-        return notes
-    return notes.filter(access_for_person(replace(actor, end_user_id=end_user.id)).readable())
+    return countable(
+        replace(actor, end_user_id=end_user.id), Note.objects.filter(space=end_user.id)
+    )
 
 
 def _count(end_user: EndUser, notes: QuerySet[Note]) -> Counts:

@@ -67,10 +67,10 @@ def preview_erasure(*, actor: Actor, selector: Selector, value: str) -> Preview:
     target = find_target(actor=actor, selector=selector, value=value)
     notes = target.notes()
     # Taken first, so that a note which arrives while this counts makes the preview stale.
-    state = state_of(_countable(actor, notes))
+    state = state_of(countable(actor, notes))
     traces = Traces(actor, target, set(notes.values_list("id", flat=True)))
     counts = Counts(**_count(actor, target), **traces.count())
-    return Preview(notes=_countable(actor, notes), counts=counts, state=state)
+    return Preview(notes=countable(actor, notes), counts=counts, state=state)
 
 
 def erase(*, actor: Actor, selector: Selector, value: str, seen: Seen = ANYTHING) -> Erased:
@@ -80,7 +80,7 @@ def erase(*, actor: Actor, selector: Selector, value: str, seen: Seen = ANYTHING
         target, space_ids = _lock_spaces(target)
         notes = target.notes()
         seen.require(
-            state_of(_countable(actor, notes)),
+            state_of(countable(actor, notes)),
             otherwise="Nothing was erased, because the notes changed after the preview.",
         )
         note_ids = sorted(notes.values_list("id", flat=True))
@@ -141,13 +141,13 @@ def _record(
         )
 
 
-def _countable(actor: Actor, notes: QuerySet[Note]) -> QuerySet[Note]:
+def countable(actor: Actor, notes: QuerySet[Note]) -> QuerySet[Note]:
     """A member's erasure also takes their notes above their clearance, but never counts them."""
     return notes if actor.is_admin else notes.filter(access_for_person(actor).readable())
 
 
 def _count(actor: Actor, target: Target) -> dict[str, int]:
-    notes, proposals = _countable(actor, target.notes()), target.proposals()
+    notes, proposals = countable(actor, target.notes()), target.proposals()
     revisions = Revision.objects.all()
     if not actor.is_admin:
         access = access_for_person(actor)

@@ -10,11 +10,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit import chain
-from heartwood.actor import Actor
 from heartwood.errors import Invalid, NotFound
 from heartwood.models import Membership
 from memory import events
-from memory.access import Access, access_for_person
+from memory.access import Access, access_for_member
 from memory.authentication import access_for_token
 from memory.inspector.board import Board, BoardNote, row_for
 from memory.inspector.causes import Absence, describe_cause
@@ -37,17 +36,12 @@ class Inspection:
     matches: list[Candidate]
 
 
-def viewer_access(membership: Membership, end_user_id: UUID | None = None) -> Access:
-    """With one of their end users, that one's space is `personal`."""
-    return access_for_person(replace(Actor.person(membership), end_user_id=end_user_id))
-
-
 def asker_access(
     membership: Membership, token: Token | None, end_user_id: UUID | None = None
 ) -> Access:
     """An agent's rights never exceed its owner's, so its owner may see all that it finds."""
     if token is None:
-        return viewer_access(membership, end_user_id)
+        return access_for_member(membership, end_user_id)
     if (token.organization_id, token.owner_id) != (membership.organization_id, membership.user_id):
         raise NotFound.about("asker", "You have no such agent.")
     return access_for_token(token, end_user_id)
@@ -71,7 +65,7 @@ def inspect_question(
     end_user_id: UUID | None = None,
 ) -> Inspection:
     """Its chain row names the end user, if any, whose memory it reads."""
-    viewer = viewer_access(membership, end_user_id)
+    viewer = access_for_member(membership, end_user_id)
     asker = asker_access(membership, token, end_user_id)
     require_space(asker, question)
     board = _board(viewer, asker, question, needed_notes(viewer, needed_ids))

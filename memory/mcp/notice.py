@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from memory.recall.updates import PLANTED_FLAGS
+
 NOTICE_SCHEMA = {"type": "string", "description": "The server's advice on this reply."}
 # A reply with any of these shows what someone has stored.
 STORED_TEXT = (
@@ -64,4 +66,4 @@ def advice_on(reply: Mapping[str, Any]) -> list[str]:
 
 def _has_suspect_text(reply: Mapping[str, Any]) -> bool:
     notes = [reply, reply.get("metadata", {}), *reply.get("results", []), *reply.get("notes", [])]
-    return any({"instruction", "hidden_characters"} & set(each.get("flags", [])) for each in notes)
+    return any(PLANTED_FLAGS & set(each.get("flags", [])) for each in notes)

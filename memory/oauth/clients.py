@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 from oauth2_provider.models import Application
 from oauth2_provider.settings import oauth2_settings
 
+from heartwood.environment import LOOPBACK_HOSTS
 from heartwood.errors import Invalid
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 MAX_NAME_CHARS = 80
 # Stricter than the library, so that a browser cannot read another host than the one that is shown.
 REDIRECT = re.compile(r"[a-z-]+://([A-Za-z0-9.-]+|\[::1\])(:[0-9]{1,5})?([/?][!\"$-\[\]-~]*)?")
@@ -45,7 +45,7 @@ def is_safe_redirect(uri: object) -> bool:
     except ValueError:
         return False
     if parts.scheme == "http":
-        return parts.hostname in LOOPBACK
+        return parts.hostname in LOOPBACK_HOSTS
     return parts.scheme in oauth2_settings.ALLOWED_REDIRECT_URI_SCHEMES
 
 
@@ -63,7 +63,7 @@ def publisher_of(client: Application) -> str | None:
 
 def destination_of(redirect_uri: str) -> str:
     parts = urlsplit(redirect_uri)
-    if parts.hostname in LOOPBACK and parts.scheme in ("http", "https"):
+    if parts.hostname in LOOPBACK_HOSTS and parts.scheme in ("http", "https"):
         return f"a local program ({parts.netloc})"
     if parts.scheme == "https":
         return parts.netloc.lower()

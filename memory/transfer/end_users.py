@@ -11,7 +11,7 @@ from django.db import transaction
 from heartwood.actor import Actor
 from heartwood.errors import NotFound
 from heartwood.models import Membership
-from memory.access import Access, access_for_member, access_for_person, apps_of, for_end_user
+from memory.access import Access, access_for_member, apps_of, for_end_user
 from memory.accounts.end_users import make_room
 from memory.authentication import END_USER_ID
 from memory.index.embedder import Embedder
@@ -45,7 +45,7 @@ class AppImport:
         step = progress(sum(map(len, self.entries.values())))
         for name in self.entries:
             if known := _find(self.app, name):
-                access = self._access_to(known)
+                access = access_for_member(self.membership, known.id)
             else:
                 access = for_end_user(access_for_member(self.membership), uuid.uuid4(), None, None)
             preview_import(self._plan(name, access), lambda more: step)
@@ -58,18 +58,15 @@ class AppImport:
                 end_user, _ = self.app.end_users.get_or_create(
                     digest=EndUser.digest_of(self.app.id, name), defaults={"name": name}
                 )
-                make_room(self._access_to(end_user))
+                make_room(access_for_member(self.membership, end_user.id))
                 run = Import.objects.create(user_id=self.membership.user_id, space_id=end_user.id)
             try:
-                plan = self._plan(name, self._access_to(end_user))
+                plan = self._plan(name, access_for_member(self.membership, end_user.id))
                 carry_out(plan, run, embedder=embedder, progress=lambda more: step)
             finally:
                 run.delete()  # No page shows it, as it is one of thousands.
         self.report.import_id = None
         return self.report
-
-    def _access_to(self, end_user: EndUser) -> Access:
-        return access_for_person(replace(Actor.person(self.membership), end_user_id=end_user.id))
 
     def _plan(self, name: str, access: Access) -> Plan:
         return plan_entries(

@@ -6,17 +6,15 @@ Each batch is a transaction of its own, so an import that stops can simply be ru
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
 from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
-from heartwood.actor import Actor
 from heartwood.db.batches import batches
 from heartwood.errors import Conflict, Forbidden, Refusal
 from heartwood.models import Membership
-from memory.access import access_for_person
+from memory.access import access_for_member
 from memory.index.embedder import Embedder
 from memory.index.vectors import EMBEDDING_THREADS, embed_later, embed_notes, embed_unsaved, pending
 from memory.index.versions import advance
@@ -365,8 +363,7 @@ class Importer:
         membership = Membership.objects.filter(id=self.plan.membership.id).first()
         if membership is None or membership.clearance < self.access.actor.clearance:
             raise Forbidden("The import stopped, because the member's rights changed.")
-        member = replace(Actor.person(membership), end_user_id=self.access.actor.end_user_id)
-        self.access = access_for_person(member)
+        self.access = access_for_member(membership, self.access.actor.end_user_id)
         return self.access.space_to_write(self.space).id
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
@@ -19,10 +18,11 @@ from heartwood.console import home
 from heartwood.console.errors import refusals_on
 from heartwood.console.pages import find
 from heartwood.console.requests import Audience, ConsoleRequest
+from heartwood.db.cursor import Cursor
 from heartwood.errors import Invalid
 from heartwood.models import Membership
 from memory.accounts import apps
-from memory.accounts.directory import Position, list_end_users, look_up_end_user
+from memory.accounts.directory import list_end_users, look_up_end_user
 from memory.accounts.end_users import record_ids_shown
 from memory.console.agents import is_live, shared_by
 from memory.console.apps.erasure import preview_page
@@ -31,7 +31,6 @@ from memory.review.unattended import MOST_COUNTED, unattended_in
 
 PAGE_SIZE = 30
 UNATTENDED_SHOWN = 10
-EPOCH, MICROSECOND = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
 
 
 class FindForm(forms.Form):
@@ -166,16 +165,14 @@ def _end_users(request: ConsoleRequest, own: App) -> dict[str, Any]:
         "more_unattended": len(most_first) > UNATTENDED_SHOWN,
     }
     if page.has_more and (last := page.end_users[-1]).first_write_at:
-        position = f"{(last.first_write_at - EPOCH) // MICROSECOND}.{last.id}"
-        context["older"] = urlencode({"after": position})
+        context["older"] = urlencode({"after": Cursor(last.first_write_at, last.id)})
     return context
 
 
-def _position(request: ConsoleRequest) -> Position | None:
+def _position(request: ConsoleRequest) -> Cursor | None:
     if "after" not in request.GET:
         return None
-    microseconds, _, end_user_id = request.GET["after"].partition(".")
     try:
-        return Position(EPOCH + int(microseconds) * MICROSECOND, UUID(end_user_id))
-    except (ValueError, OverflowError):
+        return Cursor.parse(request.GET["after"])
+    except ValueError:
         raise Invalid("This address is no place in the list. Open the app from the menu.") from None

@@ -9,9 +9,10 @@ from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
 from audit.models.retrieval import AuditedTool, Hit, Line, Verdict
-from audit.retrieval.history import Cursor, History
+from audit.retrieval.history import History
 from audit.retrieval.retention import cutoff
 from heartwood.console.requests import ConsoleRequest
+from heartwood.db.cursor import Cursor
 from heartwood.errors import Invalid
 from memory.console.audit.viewer import EndUserLink, NoteLink, Titles, Viewer, url_of
 from memory.recall.outcomes import Reason, Support

@@ -13,10 +13,10 @@ from django.utils.http import urlencode
 
 from audit.models.retrieval import AuditedTool, BlindSpot, Line, Status, Verdict
 from audit.retrieval import summaries
-from audit.retrieval.history import Cursor
 from audit.retrieval.spots import own_spot
 from audit.retrieval.trails import captures_of, trails_of
 from heartwood.console.requests import ConsoleRequest
+from heartwood.db.cursor import Cursor
 from heartwood.errors import NotFound
 from memory.access import apps_of
 from memory.console.audit.chart import chart_of

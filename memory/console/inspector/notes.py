@@ -28,7 +28,7 @@ from memory.console.inspector.forms import InspectorForm, values_of
 from memory.console.inspector.openings import headline_of_opening
 from memory.console.inspector.wording import count, headline_of
 from memory.inspector.checks import definition_of, own_check, question_of, save_check
-from memory.inspector.inspection import inspect_question, needed_notes, viewer_access
+from memory.inspector.inspection import inspect_question, needed_notes
 from memory.models import CheckState, EndUser, Note, Token
 from memory.notes.end_user_titles import record_titles_shown
 from memory.recall.codec import asks_in_lost_space, question_from
@@ -61,7 +61,7 @@ def inspect_line(request: ConsoleRequest, line_id: UUID) -> HttpResponse:
     if not question.query:
         # A get_note that found its note keeps no text, so ask for that note by today's title.
         hits = [UUID(hit["note_id"]) for hit in line.hits]
-        viewer = viewer_access(request.membership, line.end_user_id)
+        viewer = access_for_member(request.membership, line.end_user_id)
         opened = list(needed_notes(viewer, hits).values())
         question = replace(question, query=opened[0].current.title if opened else "")
     data = _opening(request, question, line.token_id, [note.id for note in opened])
@@ -166,7 +166,7 @@ def _form(request: ConsoleRequest, data: QueryDict) -> InspectorForm:
 def _show(request: ConsoleRequest, data: QueryDict, **context: Any) -> HttpResponse:
     form = _form(request, data)
     # Looked up first, so that too many marks are refused as a whole and not beside a control.
-    marked = needed_notes(viewer_access(request.membership, form.end_user_id), form.needed_ids)
+    marked = needed_notes(access_for_member(request.membership, form.end_user_id), form.needed_ids)
     context |= {"marked": marked.values(), "no_check": NO_CHECK if form.end_user else ""}
     if form.is_valid() and form.cleaned_data["query"]:
         with refusals_on(form):
