@@ -9,6 +9,7 @@ from inspect import cleandoc
 from typing import Any
 
 from django.db import Error as DatabaseError
+from django.db import connection
 from rest_framework.serializers import Serializer
 
 from heartwood.errors import Forbidden, Invalid, Unavailable
@@ -92,7 +93,8 @@ def tool(
 def database_faults_as_unavailable() -> Iterator[None]:
     try:
         yield
-    except DatabaseError as error:
+    # Django does not wrap the driver's error when it closes a cursor that it was streaming from.
+    except (DatabaseError, connection.Database.Error) as error:  # type: ignore[attr-defined]
         logger.error("The database failed during a call: %s", describe(error.__cause__ or error))
         raise Unavailable(
             "The database is not available. Try again shortly. "

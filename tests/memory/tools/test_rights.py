@@ -3,6 +3,7 @@
 import uuid
 from datetime import timedelta
 
+from django.db import connection
 from django.utils import timezone
 
 from heartwood.classification import Level
@@ -163,3 +164,12 @@ def test_a_dead_token_gets_401_and_its_name_stays_on_its_notes(owner, teammate, 
     for dead in (revoked, expired, orphaned, type(revoked)("hw_unknown")):
         assert dead.refused("whoami").status == 401
     assert owner.agent().get_note(note_id=note)["written_by"]["agent"] == "retired"
+
+
+def test_a_fault_that_the_database_driver_raises_itself_is_a_503(agent, monkeypatch):
+    def fail(**arguments):
+        raise connection.Database.OperationalError
+
+    monkeypatch.setattr("memory.recall.pipeline.recall", fail)
+
+    assert agent.refused("recall", query="anything").status == 503
